@@ -1,0 +1,1 @@
+"""From raw text to difficulty scores and sorted shards."""

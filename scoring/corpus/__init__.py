@@ -1,0 +1,1 @@
+"""Download, reading, cleaning, splitting and subwords."""

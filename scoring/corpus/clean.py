@@ -1,0 +1,92 @@
+"""Cleaning. Nothing is dropped here: a pair gets the `reason` of the first step that rejects it."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from scoring.corpus.rewrite import rewrite_matching
+from scoring.corpus.settings import Cleaning
+from scoring.tables import SIDES
+from scoring.words import sentence_key
+
+KEYS = tuple(f"{side}_key" for side in SIDES)
+# Added to both lengths, since "Go!" may well become "En route !".
+RATIO_SLACK = 15
+# A name or a number is often its own translation.
+COPY_PATTERN = r"\p{L}\P{L}*\s\P{L}*\p{L}|[\p{Han}\p{Thai}\p{Hiragana}\p{Katakana}]{5}"
+
+_CONTROLS = r"[\p{Cc}\xad]"
+_ODD_SPACE = r"[\s--[ ]]"
+# Below U+0300 and in general punctuation, every character is already in NFC.
+_MAYBE_DECOMPOSED = r"[^\x00-\u02ff\u2002-\u20cf]"
+
+
+def normalise(pairs: pl.DataFrame) -> pl.DataFrame:
+    """NFC, single plain spaces, and no control characters or soft hyphens. Joiners stay."""
+    return pairs.with_columns(_normalised(pairs[side]) for side in SIDES)
+
+
+def _normalised(texts: pl.Series) -> pl.Series:
+    texts = rewrite_matching(texts, f"{_CONTROLS}|{_ODD_SPACE}|  ", _with_plain_spaces)
+    texts = rewrite_matching(texts, _MAYBE_DECOMPOSED, lambda some: some.str.normalize("NFC"))
+    return texts.str.strip_chars(" ")
+
+
+def _with_plain_spaces(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all(_CONTROLS, "").str.replace_all(rf"\s{{2,}}|{_ODD_SPACE}", " ")
+
+
+def with_keys(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Adds the sentence keys that copies, overlap and the split all compare."""
+    if KEYS[0] in pairs:
+        return pairs
+    return pairs.with_columns(
+        sentence_key(pl.col(side)).alias(key) for side, key in zip(SIDES, KEYS, strict=True)
+    )
+
+
+def reject(pairs: pl.DataFrame, reason: str, where: pl.Expr | pl.Series) -> pl.DataFrame:
+    return pairs.with_columns(reason=pl.coalesce("reason", pl.when(where).then(pl.lit(reason))))
+
+
+def clean(pairs: pl.DataFrame, given: pl.DataFrame, settings: Cleaning) -> pl.DataFrame:
+    """Runs the steps but `language` on the training pairs. `given` is the user's dev and test pairs."""
+    for reason, where in _pair_rules(settings):
+        pairs = reject(pairs, reason, where)
+    if settings.copies:
+        pairs = with_keys(pairs)
+        alike = (pairs[KEYS[0]] == pairs[KEYS[1]]).arg_true()
+        copies = alike.filter(pairs["source"].gather(alike).str.contains(COPY_PATTERN))
+        pairs = reject(pairs, "copy", pl.int_range(pl.len()).is_in(copies.cast(pl.Int64).implode()))
+    if settings.duplicates:
+        pairs = reject(pairs, "duplicate", ~pl.struct(*SIDES, "reason").is_first_distinct())
+    if settings.overlap and len(given):
+        pairs, given = with_keys(pairs), with_keys(given)
+        shared = pl.any_horizontal(pl.col(key).is_in(given[key].implode()) for key in KEYS)
+        pairs = reject(pairs, "overlap", shared)
+    return pairs
+
+
+def _pair_rules(settings: Cleaning) -> Iterator[tuple[str, pl.Expr]]:
+    sides = [pl.col(side) for side in SIDES]
+    if settings.empty:
+        yield "empty", pl.any_horizontal(~side.str.contains(r"[^\s\p{Cf}]") for side in sides)
+    if limit := settings.max_words:
+        # Words here are what spaces divide, so unspaced scripts are never too long by this rule.
+        spaces = (side.str.strip_chars().str.count_matches(" ", literal=True) for side in sides)
+        yield "too_long", pl.max_horizontal(spaces) >= limit
+    if limit := settings.max_characters:
+        yield "too_long", pl.max_horizontal(side.str.len_chars() for side in sides) > limit
+    if limit := settings.max_word_length:
+        long_word = rf"[^ \u0e00-\u109f\u1780-\u17ff\u3000-\u9fff\uff00-\uffef]{{{limit + 1}}}"
+        yield "long_word", pl.any_horizontal(side.str.contains(long_word) for side in sides)
+    if ratio := settings.max_ratio:
+        lengths = [_weighted_length(side) + RATIO_SLACK for side in sides]
+        yield "length_ratio", pl.max_horizontal(lengths) > ratio * pl.min_horizontal(lengths)
+
+
+def _weighted_length(text: pl.Expr) -> pl.Expr:
+    """Length in characters, where one that spells a word or a syllable counts for several letters."""
+    ideographs = text.str.count_matches(r"[\u3400-\u9fff]")
+    syllables = text.str.count_matches(r"[\u1200-\u137f\u3040-\u30ff\uac00-\ud7af]")
+    return text.str.len_chars() + 2 * ideographs + syllables

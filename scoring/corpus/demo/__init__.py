@@ -1,0 +1,1 @@
+"""The synthetic French-English corpus."""

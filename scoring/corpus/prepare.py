@@ -1,0 +1,130 @@
+"""From a corpus's files to its train, dev, test and rejected tables, and a summary of what was done."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from scoring.corpus.alignment import slipped_ranges
+from scoring.corpus.clean import clean, normalise, reject, with_keys
+from scoring.corpus.identify import can_judge, check_direction, is_foreign
+from scoring.corpus.read import INVALID_BYTES, read_entry
+from scoring.corpus.readers.pairs import MALFORMED
+from scoring.corpus.settings import PARTS, CorpusData
+from scoring.corpus.split import split_off
+from scoring.errors import InputError
+from scoring.storage import write_json
+from scoring.tables import PAIR_COLUMNS, SIDES, write_table
+
+# More undecodable pairs than this is a wrong encoding, not damage.
+INVALID_LIMIT = (10, 0.02)  # pairs, and share of the entry
+RANGES_SHOWN = 5
+
+
+def prepare_corpus(corpus: CorpusData, paths: dict[str, Path], folder: Path) -> None:
+    """`paths` gives the file on disk for each location that the corpus's entries name."""
+    warnings: list[str] = []
+    pairs = _read(corpus, paths, warnings)
+    if corpus.clean.normalise:
+        pairs = normalise(pairs)
+    given = pairs.filter(pl.col("part") != "train")
+    train = clean(pairs.filter(pl.col("part") == "train"), given, corpus.clean)
+    if corpus.clean.language:
+        train = _reject_foreign(train, corpus.languages, warnings)
+
+    rejected = train.filter(pl.col("reason").is_not_null())
+    reasons = dict(
+        rejected["reason"].value_counts().sort("count", "reason", descending=[True, False]).rows()
+    )
+    train = train.filter(pl.col("reason").is_null())
+    if train.is_empty():
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
+        raise InputError(f"all {len(rejected):,} training pairs were rejected: {counts}.")
+    sizes = {
+        part: getattr(corpus.split, part) for part in ("test", "dev") if not getattr(corpus, part)
+    }
+    if sizes := {part: size for part, size in sizes.items() if size != 0}:
+        train = train.with_columns(split_off(with_keys(train), sizes, corpus.split.seed))
+
+    kept = {}
+    for part in PARTS:
+        table = pl.concat(
+            some.filter(pl.col("part") == part).select(PAIR_COLUMNS) for some in (train, given)
+        )
+        write_table(table, folder / f"{part}.parquet")
+        kept[part] = len(table)
+    write_table(rejected.select(*PAIR_COLUMNS, "reason"), folder / "rejected.parquet")
+    summary = {"languages": corpus.languages, "read": len(pairs), "kept": kept, "rejected": reasons}
+    write_json(folder / "summary.json", {**summary, "warnings": warnings})
+    for warning in warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+    counts = ", ".join(
+        f"{count:,} {name}" for name, count in {**kept, "rejected": len(rejected)}.items()
+    )
+    print(f"{folder.name}: read {len(pairs):,} pairs: {counts}", file=sys.stderr)
+
+
+def _read(corpus: CorpusData, paths: dict[str, Path], warnings: list[str]) -> pl.DataFrame:
+    entries = []
+    for part, entry in corpus.entries():
+        pairs, aligned = read_entry(entry, corpus.languages, paths)
+        warnings += _check_readable(pairs, part)
+        check_direction(pairs, corpus.languages)
+        if aligned:
+            warnings += _check_alignment(pairs)
+        entries.append(pairs.with_columns(part=pl.lit(part, pl.Enum(PARTS))))
+    pairs = pl.concat(entries).with_columns(id=pl.int_range(pl.len()))
+    for part, expected in corpus.expected.items():
+        if (count := (pairs["part"] == part).sum()) != expected:
+            warnings.append(f"{part} should have {expected:,} pairs, but {count:,} were read.")
+    return pairs
+
+
+def _check_readable(pairs: pl.DataFrame, part: str) -> Iterator[str]:
+    origin = pairs["origin"][0]
+    invalid, malformed = (
+        pairs["line"].filter(pairs["reason"] == why) for why in (INVALID_BYTES, MALFORMED)
+    )
+    if len(invalid) > max(INVALID_LIMIT[0], INVALID_LIMIT[1] * len(pairs)):
+        raise InputError(
+            f"{origin}: {len(invalid):,} pairs, the first on line {invalid[0]:,}, have bytes that their "
+            "file's encoding does not allow. Set the right `encoding`, or save the files as UTF-8."
+        )
+    if part == "train":
+        return
+    if len(malformed):
+        raise InputError(
+            f"{origin}, line {malformed[0]:,}, is not a pair, and a {part} set may not lose a line."
+        )
+    if len(invalid):
+        yield f"{origin}: {len(invalid):,} {part} pairs, the first on line {invalid[0]:,}, have invalid bytes."
+
+
+def _check_alignment(pairs: pl.DataFrame) -> Iterator[str]:
+    if ranges := slipped_ranges(pairs):
+        longest = sorted(sorted(ranges, key=lambda ends: ends[0] - ends[1])[:RANGES_SHOWN])
+        shown = ", ".join(f"{first:,} to {last:,}" for first, last in longest)
+        more = (
+            f", and {len(ranges) - len(longest):,} shorter stretches"
+            if len(ranges) > len(longest)
+            else ""
+        )
+        yield f"{pairs['origin'][0]}: the two sides look out of step at about lines {shown}{more}."
+
+
+def _reject_foreign(
+    pairs: pl.DataFrame, languages: tuple[str, str], warnings: list[str]
+) -> pl.DataFrame:
+    for side, language in zip(SIDES, languages, strict=True):
+        if can_judge(pairs[side], language):
+            foreign = pl.concat(
+                is_foreign(block[side], language) for block in pairs.iter_slices(100_000)
+            )
+            pairs = reject(pairs, "wrong_language", foreign)
+        else:
+            warnings.append(
+                f"most {side} sentences are not recognised as {language}, so none was rejected for its "
+                "language. Either `languages` is wrong, or the identifier does not know this one."
+            )
+    return pairs

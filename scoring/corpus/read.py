@@ -1,0 +1,165 @@
+"""Reads one entry of a corpus, whatever its format, into pairs of one-line sentences."""
+
+import html.entities
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import polars as pl
+
+from scoring.corpus.archives import Source, is_archive
+from scoring.corpus.languages import find_languages
+from scoring.corpus.readers.aligned import read_aligned
+from scoring.corpus.readers.delimited import read_delimited
+from scoring.corpus.readers.records import read_json_lines, read_parquet
+from scoring.corpus.readers.spreadsheet import read_spreadsheet
+from scoring.corpus.readers.text import INVALID, LINE_LIMIT, TextFile
+from scoring.corpus.readers.tmx import read_tmx
+from scoring.corpus.rewrite import rewrite_matching
+from scoring.corpus.settings import Entry
+from scoring.errors import InputError
+from scoring.tables import SIDES
+
+INVALID_BYTES = "invalid_bytes"
+_FORMATS = {
+    **dict.fromkeys(["csv", "tsv", "tab", "txt"], "csv"),
+    **dict.fromkeys(["jsonl", "ndjson", "json"], "jsonl"),
+    **dict.fromkeys(["parquet", "pq"], "parquet"),
+    **dict.fromkeys(["xlsx", "xlsm"], "xlsx"),
+    "tmx": "tmx",
+}
+_NOT_DATA = re.compile(r"(?i)(^|/)(_|readme|licen[cs]e)[^/]*$")
+_BREAKS = r"\t\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029"
+# The first form is an entity that Moses escaped again and then tokenised.
+_ENTITY = re.compile(
+    r"&amp; (amp|lt|gt|quot|apos) ;|&(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]+\d*);"
+)
+
+
+def read_entry(
+    entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]
+) -> tuple[pl.DataFrame, bool]:
+    """The entry's pairs with their `origin`, and whether they come from two separate files.
+
+    `paths` gives the file on disk for each of the entry's locations.
+    """
+    sources = _sources(entry, languages, paths)
+    aligned = len(sources) == 2
+    unescape = aligned if entry.unescape is None else entry.unescape
+    blocks = [
+        _tidy(block, unescape, sources[0])
+        for block in _blocks(sources, entry, languages)
+        if len(block)
+    ]
+    if not blocks:
+        raise InputError(f"{' and '.join(map(str, sources))}: empty, 0 pairs read.")
+    return pl.concat(blocks).with_columns(origin=pl.lit(str(sources[0]))), aligned
+
+
+def _sources(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]) -> list[Source]:
+    names = entry.names(languages)
+    if entry.archive:
+        return [
+            Source(paths[entry.archive], entry.archive, name.removeprefix("./")) for name in names
+        ]
+    sources = [Source(paths[name], name) for name in names]
+    found = [member for source in sources for member in _data_in(source, languages)]
+    if len(sources) == len(found) or entry.file:
+        return found
+    # Both languages name one archive.
+    if sources[0] == sources[1]:
+        return found[:2]
+    raise InputError(
+        f"{sources[0]} and {sources[1]} must hold one file each. Name members with `archive`."
+    )
+
+
+def _data_in(source: Source, languages: tuple[str, str]) -> list[Source]:
+    """The file itself; from an archive, its one data file, or the two that end in the languages."""
+    if not is_archive(source.path.name):
+        return [source]
+    members = [member for member in source.members() if not _NOT_DATA.search(member.member or "")]
+    if places := find_languages(tuple(member.extension for member in members), languages):
+        return [members[place] for place in places]
+    if len(members) != 1:
+        raise InputError(
+            f"{source}: cannot tell which of {[member.member for member in members[:12]]} to read. "
+            f"Write {{archive: {source}, file: MEMBER}}, or a member under each language."
+        )
+    return members
+
+
+def _blocks(
+    sources: list[Source], entry: Entry, languages: tuple[str, str]
+) -> Iterator[pl.DataFrame]:
+    if len(sources) == 2:
+        if sources[0] == sources[1]:
+            raise InputError(
+                f"{sources[0]} is named for both languages. A table of pairs goes under `file`."
+            )
+        source, target = (
+            TextFile.of(source, entry.encoding, (language,))
+            for source, language in zip(sources, languages, strict=True)
+        )
+        return read_aligned(source, target)
+
+    (file,) = sources
+    match _FORMATS.get(entry.format or file.extension):
+        case "csv":
+            return read_delimited(TextFile.of(file, entry.encoding, languages), entry, languages)
+        case "jsonl":
+            return read_json_lines(TextFile.of(file, entry.encoding, languages), entry, languages)
+        case "parquet":
+            return read_parquet(file, entry, languages)
+        case "xlsx":
+            return read_spreadsheet(file, entry, languages)
+        case "tmx":
+            return read_tmx(file, entry, languages)
+    raise InputError(
+        f"{file}: cannot tell the format from the name. Set `format` to csv, tsv, xlsx, jsonl, parquet "
+        "or tmx, or name two aligned files under their language codes."
+    )
+
+
+def _tidy(block: pl.DataFrame, unescape: bool, origin: Source) -> pl.DataFrame:
+    """Makes each sentence one line, and marks the pairs with bytes that could not be decoded."""
+    for side in SIDES:
+        texts = block[side]
+        if (texts.str.len_bytes() > LINE_LIMIT).any() and (
+            over := texts.str.len_chars() > LINE_LIMIT
+        ).any():
+            line = block["line"].filter(over)[0]
+            raise InputError(
+                f"{origin}, line {line:,}, is over the limit of {LINE_LIMIT:,} characters."
+            )
+        if unescape:
+            texts = rewrite_matching(texts, "&", _unescaped)
+        texts = rewrite_matching(texts, rf"[{_BREAKS}\ufeff]", _on_one_line)
+        invalid = texts.str.contains(INVALID, literal=True)
+        if invalid.any():
+            texts = texts.str.replace_all(INVALID, "\ufffd", literal=True)
+            block = block.with_columns(
+                reason=pl.when(invalid).then(pl.lit(INVALID_BYTES)).otherwise("reason")
+            )
+        block = block.with_columns(texts)
+    return block
+
+
+def _on_one_line(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all(rf"\r\n|[{_BREAKS}]", " ").str.replace_all(
+        "\ufeff", "", literal=True
+    )
+
+
+def _unescaped(texts: pl.Series) -> pl.Series:
+    return pl.Series([_ENTITY.sub(_character, text) for text in texts.to_list()], dtype=pl.String)
+
+
+def _character(entity: re.Match[str]) -> str:
+    name = entity[1] or entity[2]
+    # `html.unescape` would also read the start of an unknown name, as in &copyright;.
+    return (
+        html.unescape(entity[0])
+        if name[0] == "#"
+        else html.entities.html5.get(f"{name};", entity[0])
+    )

@@ -1,0 +1,140 @@
+"""CSV and TSV."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+import polars as pl
+
+from scoring.corpus.readers.columns import (
+    SAMPLE_ROWS,
+    Cells,
+    find_header,
+    find_layout,
+    take_pairs,
+    trimmed,
+)
+from scoring.corpus.readers.pairs import BLOCK_ROWS
+from scoring.corpus.readers.text import LINE_LIMIT, TextFile
+from scoring.corpus.settings import Entry
+from scoring.errors import InputError
+
+SEPARATORS = "\t,;|"
+_QUOTED_TSV_FIELD = re.compile(r'"(?<![^\t\n]")(?:[^"\t]++|"")*+"(?=[\t\n])')
+# Joins cells on their way to Polars, which splits strings much faster than it takes nested lists.
+_JOINT = "\ufdd0"
+csv.field_size_limit(LINE_LIMIT)
+
+
+def read_delimited(
+    file: TextFile, entry: Entry, languages: tuple[str, str]
+) -> Iterator[pl.DataFrame]:
+    start = file.start()
+    if not start.strip():
+        return iter([])
+    separator = entry.separator or _separator(file, start, entry, languages)
+    quoted = separator != "\t" or _saved_by_spreadsheet(file)
+    layout = find_layout(str(file), _sample(start, separator, quoted), entry, languages)
+    return take_pairs(_quoted_rows(file, separator) if quoted else _plain_rows(file), layout)
+
+
+def _parser(lines: Iterable[str], separator: str, quoted: bool, strict: bool) -> "csv.Reader":
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    padded = separator not in "\t "
+    return csv.reader(
+        lines, delimiter=separator, quoting=quoting, strict=strict, skipinitialspace=padded
+    )
+
+
+def _lines(text: str) -> list[str]:
+    return [line + "\n" for line in text[:-1].split("\n")]
+
+
+def _sample(start: str, separator: str, quoted: bool) -> list[Cells]:
+    parser = _parser(_lines(start), separator, quoted, strict=False)
+    sample: list[Cells] = []
+    line = 1
+    with suppress(csv.Error):  # reading the file reports it, with its line
+        for cells in islice(parser, 50 * SAMPLE_ROWS):
+            if trimmed(cells) and len(sample) < SAMPLE_ROWS:
+                sample.append((line, cells))
+            line = parser.line_num + 1
+    return sample or [(1, [start.partition("\n")[0]])]
+
+
+def _separator(file: TextFile, start: str, entry: Entry, languages: tuple[str, str]) -> str:
+    """The separator that gives a header, or else the most rows of one width."""
+    head = "".join(_lines(start[: LINE_LIMIT + 1].rpartition("\n")[0] + "\n")[: 5 * SAMPLE_ROWS])
+    samples = {separator: _sample(head, separator, separator != "\t") for separator in SEPARATORS}
+    for separator, sample in samples.items():
+        if find_header(sample, languages):
+            return separator
+    regular = {
+        separator: max(Counter(len(row) for _, row in sample if len(row) > 1).values(), default=0)
+        for separator, sample in samples.items()
+    }
+    best = [separator for separator, rows in regular.items() if rows == max(regular.values())]
+    # Sentences hold commas and semicolons, but hardly ever tabs.
+    if "\t" in best or 2 * regular["\t"] > len(samples["\t"]):
+        return "\t"
+    if len(best) > 1:
+        raise InputError(
+            f"{file}: '{best[0]}' and '{best[1]}' both split the rows evenly. Set `separator`."
+        )
+    return best[0]
+
+
+def _saved_by_spreadsheet(file: TextFile) -> bool:
+    """Whether a TSV file's quotes are a spreadsheet's quoting, and not part of its sentences.
+
+    All its quotes must then be in well-quoted fields, and something must show that they were added:
+    a doubled quote, every field quoted, or (as Excel does it) just the fields with commas or breaks.
+    """
+    doubled, all_quoted, by_need, any_quoted = False, True, True, False
+    unclosed = ""
+    for _, block in file.blocks():
+        text = unclosed + block
+        fields = _QUOTED_TSV_FIELD.findall(text)
+        outside = _QUOTED_TSV_FIELD.sub("", text) if fields else text
+        outside, quote, tail = outside.partition('"')
+        unclosed = quote + tail  # a field may run on into the next block
+        if "\t" in unclosed or len(unclosed) > LINE_LIMIT:
+            return False
+        any_quoted = any_quoted or bool(fields)
+        doubled = doubled or any('""' in field[1:-1] for field in fields)
+        all_quoted = all_quoted and not outside.strip()
+        by_need = (
+            by_need
+            and "," not in outside
+            and all("," in field or "\n" in field for field in fields)
+        )
+    return any_quoted and not unclosed and (doubled or all_quoted or by_need)
+
+
+def _plain_rows(file: TextFile) -> Iterator[pl.DataFrame]:
+    for block in file.lines():
+        yield block.select("line", cells=pl.col("text").str.split("\t"))
+
+
+def _quoted_rows(file: TextFile, separator: str) -> Iterator[pl.DataFrame]:
+    lines = (line for _, block in file.blocks() for line in _lines(block))
+    parser = _parser(lines, separator, quoted=True, strict=True)
+    starts = [1]
+    while True:
+        rows = []
+        try:
+            for cells in islice(parser, BLOCK_ROWS):
+                rows.append(_JOINT.join(cells))
+                starts.append(parser.line_num + 1)
+        except csv.Error as error:
+            raise InputError(
+                f"{file}, line {starts[-1]:,}: a field opens a quote and does not end with it ({error}). "
+                'In CSV, a sentence that holds quotes is written as """Yes,"" he said."'
+            ) from error
+        if not rows:
+            return
+        yield pl.DataFrame({"line": starts[:-1], "cells": pl.Series(rows).str.split(_JOINT)})
+        starts = starts[-1:]

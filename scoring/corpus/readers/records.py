@@ -1,0 +1,100 @@
+"""JSON Lines and Parquet: flat records, or Hugging Face's, with the pair under `translation`."""
+
+import io
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from scoring.corpus.archives import Source
+from scoring.corpus.readers.columns import column_places
+from scoring.corpus.readers.pairs import BLOCK_ROWS, MALFORMED, Row, in_blocks
+from scoring.corpus.readers.text import INVALID, TextFile
+from scoring.corpus.settings import Entry
+from scoring.errors import InputError
+
+NESTED = "translation"
+# Numbers keep their spelling: 1e5 is a sentence here.
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
+
+
+def read_json_lines(
+    file: TextFile, entry: Entry, languages: tuple[str, str]
+) -> Iterator[pl.DataFrame]:
+    lines = file.start().split("\n", 100)[:100]
+    first = next(filter(None, map(_record, lines)), None)
+    if first is None:
+        if any(map(str.strip, lines)):
+            raise InputError(f"{file} is not JSON Lines: each line must be one whole object.")
+        return iter([])
+    labels = list(first)
+    source, target = (labels[place] for place in column_places(str(file), labels, entry, languages))
+    return in_blocks(_json_rows(file, source, target))
+
+
+def _record(line: str) -> dict[str, Any]:
+    try:
+        record = _DECODER.decode(line)
+    except (ValueError, RecursionError):
+        return {}
+    if not isinstance(record, dict):
+        return {}
+    nested = record.get(NESTED)
+    return nested if isinstance(nested, dict) else record
+
+
+def _json_rows(file: TextFile, source_key: str, target_key: str) -> Iterator[Row]:
+    for first, block in file.blocks():
+        for number, line in enumerate(block[:-1].split("\n"), first):
+            record = _record(line)
+            source, target = (
+                _sentence(record.get(source_key, 0)),
+                _sentence(record.get(target_key, 0)),
+            )
+            if source is not None and target is not None:
+                yield number, source, target, None
+            elif line.strip():
+                yield number, line, "", MALFORMED
+
+
+def _sentence(value: object) -> str | None:
+    if not isinstance(value, str):
+        return "" if value is None else None
+    try:
+        value.encode()
+    except UnicodeEncodeError:  # JSON can spell half a surrogate pair
+        return value.encode(errors="replace").decode() + INVALID
+    return value
+
+
+def read_parquet(
+    source: Source, entry: Entry, languages: tuple[str, str]
+) -> Iterator[pl.DataFrame]:
+    try:
+        file = _parquet_file(source)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        source.check_unpacked_size(sum(group.total_byte_size for group in groups))
+        line = 1
+        for batch in file.iter_batches(BLOCK_ROWS):
+            block = pl.DataFrame(batch)
+            if isinstance(block.schema.get(NESTED), pl.Struct):
+                block = block[NESTED].struct.unnest()
+            places = column_places(str(source), block.columns, entry, languages)
+            sides = [pl.nth(place).cast(pl.String).fill_null("") for place in places]
+            numbers = pl.int_range(line, line + len(block))
+            yield block.select(
+                line=numbers, source=sides[0], target=sides[1], reason=pl.lit(None, pl.String)
+            )
+            line += len(block)
+    except (pa.ArrowException, OSError, pl.exceptions.PolarsError) as error:
+        raise InputError(f"{source} cannot be read as a Parquet table of text: {error}") from error
+
+
+def _parquet_file(source: Source) -> pq.ParquetFile:
+    if source.member is None and source.path.suffix.lower() not in (".gz", ".bz2", ".xz"):
+        return pq.ParquetFile(source.path)
+    with source.open() as stream:  # Parquet is read from its end, which a packed stream cannot do
+        return pq.ParquetFile(io.BytesIO(stream.read()))

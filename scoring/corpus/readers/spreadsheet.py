@@ -1,0 +1,74 @@
+"""xlsx workbooks."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import polars as pl
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+
+from scoring.corpus.archives import Source
+from scoring.corpus.readers.columns import (
+    ROWS_SCHEMA,
+    SAMPLE_ROWS,
+    Cells,
+    find_header,
+    find_layout,
+    take_pairs,
+)
+from scoring.corpus.readers.pairs import BLOCK_ROWS
+from scoring.corpus.settings import Entry
+from scoring.errors import InputError, unknown
+
+
+def read_spreadsheet(
+    source: Source, entry: Entry, languages: tuple[str, str]
+) -> Iterator[pl.DataFrame]:
+    sheets = _sheets(source, entry.sheet)
+    samples = {name: list(islice(_rows(sheet), SAMPLE_ROWS)) for name, sheet in sheets.items()}
+    filled = [name for name in sheets if samples[name]]
+    names = [name for name in filled if find_header(samples[name], languages)] or filled
+    if len(names) > 1:
+        raise InputError(
+            f"{source} may hold pairs in the sheets {names}. Give an entry for each, with `sheet`."
+        )
+    if not names:
+        return iter([])
+    layout = find_layout(str(source), samples[names[0]], entry, languages)
+    rows = _rows(sheets[names[0]])
+    blocks = (list(chain([first], islice(rows, BLOCK_ROWS))) for first in rows)
+    return take_pairs((pl.DataFrame(block, ROWS_SCHEMA, orient="row") for block in blocks), layout)
+
+
+def _sheets(source: Source, wanted: str | None) -> dict[str, CalamineSheet]:
+    with source.open() as stream:
+        content = io.BytesIO(stream.read())
+    try:
+        with zipfile.ZipFile(content) as zipped:
+            source.check_unpacked_size(sum(info.file_size for info in zipped.infolist()))
+        content.seek(0)
+        workbook = CalamineWorkbook.from_filelike(content)
+        if wanted is not None and wanted not in workbook.sheet_names:
+            raise InputError(f"{source}: {unknown('sheet', wanted, workbook.sheet_names)}")
+        return {
+            name: workbook.get_sheet_by_name(name)
+            for name in workbook.sheet_names
+            if wanted in (None, name)
+        }
+    except (zipfile.BadZipFile, CalamineError) as error:
+        raise InputError(f"{source} is not an xlsx workbook: {error}") from error
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[Cells]:
+    """The rows that are not empty."""
+    if sheet.start is None:
+        return
+    for line, values in enumerate(sheet.iter_rows(), 1):
+        cells = [value if isinstance(value, str) else _as_shown(value) for value in values]
+        if "".join(cells).strip():
+            yield line, cells
+
+
+def _as_shown(value: object) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,0 +1,150 @@
+"""What a corpus is made of, and how it is cleaned, split and cut into subwords."""
+
+import codecs
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from scoring.corpus.languages import find_languages, is_code, standard_code
+from scoring.errors import unknown
+from scoring.sections import OR_OFF, Section
+
+PARTS = ("train", "dev", "test")
+Code = Annotated[str, BeforeValidator(standard_code)]
+Label = Annotated[str, BeforeValidator(lambda label: "no" if label is False else label or "")]
+
+
+class Download(Section):
+    """A remote file. It is accepted if its own hash matches, or else all its members' hashes."""
+
+    urls: tuple[str, ...] = Field(min_length=1)
+    checksum: str | None = Field(None, pattern=r"^(sha256|md5|git-blob):[0-9a-f]+$")
+    members: dict[str, str] = {}
+
+
+class Entry(Section):
+    """One table or translation memory (`file`), or two aligned files (a key per language)."""
+
+    file: str | None = None
+    sides: dict[Code, str] = {}
+    archive: str | None = None
+    format: Literal["csv", "tsv", "xlsx", "jsonl", "parquet", "tmx"] | None = None
+    columns: tuple[Label, ...] | None = None
+    header: bool | None = None
+    separator: str | None = Field(None, min_length=1, max_length=1)
+    sheet: str | None = None
+    encoding: str | None = None
+    unescape: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_sides(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            return {"file": given}
+        if not isinstance(given, dict):
+            return given
+        sides = {key: value for key, value in given.items() if key not in cls.model_fields}
+        for key in sides:
+            if key is not False and not is_code(str(key).replace("_", "-")):
+                raise ValueError(unknown("key", str(key), set(cls.model_fields) - {"sides"}))
+        return {"sides": sides, **{key: given[key] for key in given.keys() - sides.keys()}}
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, name: str | None) -> str | None:
+        try:
+            return name and codecs.lookup(name).name
+        except LookupError as error:
+            raise ValueError(f"{error}; try utf-8, utf-16 or cp1252") from None
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        if len(self.sides) != (0 if self.file else 2):
+            raise ValueError("name either one `file`, or two files under their language codes")
+        for key in ("format", "columns", "header", "separator", "sheet"):
+            if self.sides and getattr(self, key) is not None:
+                raise ValueError(f"`{key}` belongs with `file`, not with two aligned files")
+        return self
+
+    def names(self, languages: tuple[str, str]) -> list[str]:
+        """The one file, or the source file and the target file."""
+        if self.file:
+            return [self.file]
+        places = find_languages(tuple(self.sides), languages)
+        if places is None:
+            raise ValueError(
+                f"the files are for {' and '.join(self.sides)}, but `languages` is {list(languages)}"
+            )
+        return [list(self.sides.values())[place] for place in places]
+
+    def locations(self) -> list[str]:
+        """The paths, URLs or download names that the entry needs."""
+        if self.archive:
+            return [self.archive]
+        return [self.file] if self.file else list(self.sides.values())
+
+
+class Cleaning(Section):
+    """The cleaning steps, in order. `false` switches one off."""
+
+    normalise: bool = True
+    empty: bool = True
+    max_words: Annotated[Annotated[int, Field(ge=1)] | None, OR_OFF] = 250
+    max_characters: Annotated[Annotated[int, Field(ge=1)] | None, OR_OFF] = 2500
+    max_word_length: Annotated[Annotated[int, Field(ge=1, le=1000)] | None, OR_OFF] = None
+    max_ratio: Annotated[Annotated[float, Field(gt=1)] | None, OR_OFF] = 2.0
+    copies: bool = True
+    duplicates: bool = True
+    overlap: bool = True
+    language: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_switch(cls, given: Any) -> Any:
+        if isinstance(given, bool):
+            return {} if given else dict.fromkeys(cls.model_fields, False)
+        return given
+
+
+class SplitSettings(Section):
+    """The sizes of the parts that are split off train when not given. None suits the corpus."""
+
+    dev: int | None = Field(None, ge=0)
+    test: int | None = Field(None, ge=0)
+    seed: int = 1
+
+
+Entries = Annotated[
+    tuple[Entry, ...],
+    BeforeValidator(lambda given: [given] if isinstance(given, dict | str) else given),
+]
+
+
+class CorpusData(Section):
+    """All that decides a corpus's train, dev and test tables."""
+
+    languages: tuple[Code, Code]
+    train: Entries = Field(min_length=1)
+    dev: Entries = ()
+    test: Entries = ()
+    clean: Cleaning = Cleaning()
+    split: SplitSettings = SplitSettings()
+    expected: dict[Literal["train", "dev", "test"], int] = {}
+
+    @model_validator(mode="after")
+    def _check_languages(self) -> Self:
+        if self.languages[0] == self.languages[1]:
+            raise ValueError(
+                "the two `languages` must differ; a region will do, as in pt-BR and pt-PT"
+            )
+        for _, entry in self.entries():
+            entry.names(self.languages)
+        return self
+
+    def entries(self) -> list[tuple[str, Entry]]:
+        return [(part, entry) for part in PARTS for entry in getattr(self, part)]
+
+
+class SubwordSettings(Section):
+    size: int = Field(4096, ge=300, le=256_000)
+    sample: int = Field(1_000_000, ge=1)

@@ -1,0 +1,95 @@
+"""Joint SentencePiece BPE, learned on train alone."""
+
+import io
+import itertools
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import sentencepiece
+
+from scoring.corpus.settings import SubwordSettings
+from scoring.curriculum.shard_folder import BOS, EOS, PAD, UNK
+from scoring.hashing import pair_hashes
+from scoring.storage import written_aside
+from scoring.tables import SIDES, read_table, write_table
+
+RESERVED_PIECES = 4 + 256  # control symbols and bytes
+CHARACTER_COVERAGE = 0.9995
+
+
+def learn_subwords(train: Path, model: Path, settings: SubwordSettings, threads: int) -> None:
+    pairs = read_table(train, *SIDES)
+    if len(pairs) > settings.sample:
+        pairs = pairs[np.argsort(pair_hashes(pairs, "subwords", 0))[: settings.sample]]
+    # BPE merges within words only, so word counts hold all that it needs.
+    counts = (
+        pl.concat([pairs[side] for side in SIDES])
+        .str.split(" ")
+        .explode(empty_as_null=False)
+        .rename("word")
+        .value_counts(name="count")
+        .filter(pl.col("word") != "")
+        .sort("word")
+    )
+    proto = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=(f"{word}\t{count}" for word, count in _spellable(counts, settings.size)),
+        input_format="tsv",
+        model_writer=proto,
+        model_type="bpe",
+        vocab_size=settings.size,
+        hard_vocab_limit=False,  # a small corpus gets a smaller vocabulary
+        character_coverage=1.0,
+        byte_fallback=True,
+        normalization_rule_name="identity",
+        max_sentence_length=1 << 20,
+        pad_id=PAD,
+        unk_id=UNK,
+        bos_id=BOS,
+        eos_id=EOS,
+        num_threads=threads,
+        minloglevel=2,
+    )
+    with written_aside(model) as scratch:
+        scratch.write_bytes(proto.getvalue())
+
+
+def _spellable(counts: pl.DataFrame, size: int) -> list[tuple[str, int]]:
+    """The words without their rare characters, which are left to byte pieces.
+
+    SentencePiece's own coverage setting fails when an alphabet such as Chinese outgrows `size`.
+    """
+    characters = (
+        counts.select(
+            pl.col("word").str.split("").alias("character"), pl.col("count").cast(pl.Int64)
+        )
+        .explode("character", empty_as_null=False)
+        .group_by("character")
+        .agg(pl.sum("count"))
+        .sort("count", "character", descending=True)
+    )
+    before = (pl.col("count").cum_sum() - pl.col("count")) / pl.sum("count")
+    common = characters.filter(before < CHARACTER_COVERAGE).head((size - RESERVED_PIECES) * 3 // 4)
+    rare = characters["character"][len(common) :].to_list()
+    if rare:
+        counts = counts.with_columns(pl.col("word").str.replace_many(rare, [" "]))
+    return list(counts.iter_rows())
+
+
+def encode_pairs(train: Path, model: Path, output: Path, threads: int) -> None:
+    """Writes `id`, `source_ids` and `target_ids`."""
+    processor = sentencepiece.SentencePieceProcessor(model_proto=model.read_bytes())
+
+    def encode(texts: pl.Series) -> pl.Series:
+        pieces = processor.encode(texts.to_list(), num_threads=threads)
+        offsets = np.cumsum([0, *map(len, pieces)])
+        flat = np.fromiter(itertools.chain.from_iterable(pieces), np.int32, offsets[-1])
+        return pl.Series(f"{texts.name}_ids", pa.LargeListArray.from_arrays(offsets, flat))
+
+    blocks = [
+        block.select("id", *(encode(block[side]) for side in SIDES))
+        for block in read_table(train, "id", *SIDES).iter_slices(50_000)
+    ]
+    write_table(pl.concat(blocks), output, {"vocabulary": processor.get_piece_size()})

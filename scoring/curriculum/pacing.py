@@ -1,0 +1,46 @@
+"""Competence over time, after Platanios et al. (2019)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+# Below this dev BLEU a baseline's curve is noise, and says nothing about T.
+LEARNED_NOTHING_BLEU = 1.0
+BASELINE_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Pacing:
+    """Root pacing. The default admits everything from the start: it is the baseline."""
+
+    power: float = 1.0
+    initial: float = 1.0
+    steps: int = 1
+
+    def competence(self, step: int) -> float:
+        """The share of the corpus admitted after `step` updates."""
+        if step >= self.steps:
+            return 1.0
+        if step == 0:
+            return self.initial
+        start = self.initial**self.power
+        return min(1.0, float((step * (1 - start) / self.steps + start) ** (1 / self.power)))
+
+
+def first_reach(times: Sequence[float], scores: Sequence[float], goal: float) -> float | None:
+    """When a curve that starts at (0, 0) first reaches `goal`, interpolating between points."""
+    last_time, last_score = 0.0, 0.0
+    if goal <= last_score:
+        return last_time
+    for time, score in zip(times, scores, strict=True):
+        if score >= goal:
+            return last_time + (time - last_time) * (goal - last_score) / (score - last_score)
+        last_time, last_score = time, score
+    return None
+
+
+def curriculum_length(steps: Sequence[int], dev_bleu: Sequence[float]) -> int:
+    """T: the updates that a baseline took to reach 90% of its final dev BLEU."""
+    reached = first_reach(steps, dev_bleu, BASELINE_SHARE * dev_bleu[-1])
+    if reached is None or dev_bleu[-1] < LEARNED_NOTHING_BLEU:
+        reached = steps[-1] / 2
+    return max(1, round(reached))

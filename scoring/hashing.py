@@ -1,0 +1,21 @@
+"""Seeded hashes of pairs: the project's source of order that owes nothing to file order."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+
+def pair_hashes(pairs: pl.DataFrame, purpose: str, seed: int) -> NDArray[np.uint64]:
+    """A hash a pair. Hashes for different purposes or seeds are unrelated.
+
+    Polars' own hash may change between its releases, and splits and ranks would change with it.
+    """
+    salt = xxh3_64_intdigest(f"{purpose} {seed}".encode())
+    joined = pl.concat_str("source", "target", separator="\t").cast(pl.Binary)
+    hashes = (
+        xxh3_64_intdigest(text, salt)
+        for block in pairs.iter_slices(100_000)
+        for text in block.select(joined).to_series().to_list()
+    )
+    return np.fromiter(hashes, dtype=np.uint64, count=len(pairs))

@@ -1,0 +1,76 @@
+"""Turns any scorer's raw scores into percentiles, and joins scores to their text."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+
+from scoring.errors import InputError
+from scoring.hashing import pair_hashes
+from scoring.tables import SIDES, read_table, scan_table, write_table
+
+SIDE_SCORES = tuple(f"{side}_score" for side in SIDES)
+
+
+def rank_scores(train: Path, raw: Path, output: Path) -> None:
+    """Adds `percentile`, which is rank / N, and puts the rows in the order of train.parquet."""
+    pairs = read_table(train, "id", *SIDES)
+    scores = _checked(raw, pairs["id"])
+    order = scores.select(
+        pl.arg_sort_by("difficulty", pl.Series(pair_hashes(pairs, "ties", 0)), "id")
+    )
+    count = len(pairs)
+    ranks = pl.int_range(1, count + 1, eager=True)
+    # NumPy divides exactly; Polars multiplies by 1 / N, and the last rank could miss 1.
+    percentile = pl.Series(ranks.clone().scatter(order.to_series(), ranks).to_numpy() / count)
+    about = json.loads(pl.read_parquet_metadata(raw.open("rb")).get("gradatim", "{}"))
+    columns = [
+        "id",
+        "difficulty",
+        percentile.alias("percentile"),
+        *(name for name in SIDE_SCORES if name in scores),
+    ]
+    write_table(scores.select(columns), output, {"scorer": about.get("scorer")})
+
+
+def _checked(raw: Path, ids: pl.Series) -> pl.DataFrame:
+    """The scores in the order of `ids`. A user's rule may have written them, so nothing is assumed."""
+    try:
+        sides = [name for name in SIDE_SCORES if name in scan_table(raw).collect_schema()]
+        numbers = pl.col("difficulty", *sides).cast(pl.Float64)
+        scores = scan_table(raw).select(pl.col("id").cast(pl.Int64), numbers).collect()
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"{raw} must be a Parquet table with the numbers `id` and `difficulty`: {cause}"
+        ) from error
+    faults = {
+        "have no finite difficulty": scores["id"].filter(
+            ~scores["difficulty"].is_finite().fill_null(False)
+        )
+    }
+    in_order = scores["id"].equals(ids)
+    if not in_order:
+        faults |= {
+            "are repeated": scores["id"]
+            .filter(scores["id"].is_duplicated())
+            .unique(maintain_order=True),
+            "are not in train.parquet": scores["id"].filter(
+                ~scores["id"].is_in(ids.implode()).fill_null(False)
+            ),
+            "are missing": ids.filter(~ids.is_in(scores["id"].implode())),
+        }
+    for fault, found in faults.items():
+        if len(found):
+            raise InputError(
+                f"{raw}: {len(found):,} ids {fault}, such as {found.head(5).to_list()}."
+            )
+    return scores if in_order else ids.to_frame().join(scores, on="id", maintain_order="left")
+
+
+def difficulty_table(train: Path, scores: dict[str, Path], output: Path) -> None:
+    """The training pairs, with each scorer's difficulty in a column of its name."""
+    columns = [
+        read_table(path, "difficulty").to_series().alias(name) for name, path in scores.items()
+    ]
+    write_table(read_table(train).with_columns(columns), output)

@@ -1,0 +1,1 @@
+"""Difficulty scorers, a module each."""

@@ -1,0 +1,10 @@
+"""`length`: the number of words."""
+
+from pathlib import Path
+
+from scoring.scorers.settings import Length
+from scoring.scorers.sides import score_sides
+
+
+def score(table: Path, output: Path, settings: Length) -> None:
+    score_sides(lambda sentences: sentences["tokens"].list.len(), table, output, settings)

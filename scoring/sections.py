@@ -1,0 +1,28 @@
+"""The base of every section of the settings."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from scoring.errors import unknown
+
+
+def refuse_unknown_keys(given: object, known: Iterable[str]) -> None:
+    for key in given if isinstance(given, dict) else ():
+        if key not in known:
+            raise ValueError(unknown("key", str(key), known))
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: Any) -> Any:
+        refuse_unknown_keys(given, cls.model_fields)
+        return {} if given is None else given  # YAML's reading of a heading with nothing under it
+
+
+# Lets `false` switch off a limit, as it switches off the steps that have no number.
+OR_OFF = BeforeValidator(lambda value: None if value is False else value)

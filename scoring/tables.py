@@ -1,0 +1,28 @@
+"""Parquet tables in and out of Polars."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from scoring.storage import parquet_metadata, written_aside
+
+SIDES = ("source", "target")
+PAIR_COLUMNS = ("id", *SIDES, "origin", "line")
+
+
+def scan_table(path: Path) -> pl.LazyFrame:
+    # Brackets and stars in a path are part of its name.
+    return pl.scan_parquet(path, glob=False)
+
+
+def read_table(path: Path, *columns: str) -> pl.DataFrame:
+    return scan_table(path).select(columns or pl.all()).collect()
+
+
+def write_table(
+    table: pl.DataFrame | pl.LazyFrame, path: Path, about: Mapping[str, Any] | None = None
+) -> None:
+    with written_aside(path) as scratch:
+        table.lazy().sink_parquet(scratch, compression_level=1, metadata=parquet_metadata(about))
