@@ -1,0 +1,1 @@
+"""Training and decoding. Needs only torch, NumPy, PyArrow, SentencePiece and sacreBLEU."""

@@ -1,0 +1,48 @@
+"""Chooses the device and the precision."""
+
+from dataclasses import dataclass
+
+import torch
+
+from scoring.errors import InputError
+from train.settings import TrainSettings
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    bf16: bool
+
+    @classmethod
+    def choose(cls, settings: TrainSettings) -> "Hardware":
+        cuda = settings.device != "cpu" and torch.cuda.is_available()
+        if settings.device == "cuda" and not cuda:
+            raise InputError("train.device is cuda, but PyTorch finds no CUDA device.")
+        bf16 = _has_bf16(cuda) if settings.precision == "auto" else settings.precision == "bf16"
+        # Sharp attention underflows into denormal numbers, which a CPU handles very slowly.
+        torch.set_flush_denormal(True)
+        return cls(torch.device("cuda" if cuda else "cpu"), bf16)
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.bfloat16 if self.bf16 else torch.float32
+
+    def autocast(self) -> torch.autocast:
+        """Matrix products run in bf16; weights, norms and the residual stream stay float32."""
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
+
+    def describe(self) -> dict[str, str | int]:
+        name = torch.cuda.get_device_name() if self.device.type == "cuda" else "CPU"
+        return {
+            "device": name,
+            "precision": "bf16" if self.bf16 else "float32",
+            "threads": torch.get_num_threads(),
+        }
+
+
+def _has_bf16(cuda: bool) -> bool:
+    """Emulated bf16 is many times slower than float32, so only real support counts."""
+    if cuda:
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

@@ -1,0 +1,69 @@
+"""Batched beam search. Greedy search is a beam of one."""
+
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from scoring.curriculum.shard_folder import BOS, EOS, PAD, UNK
+
+NEVER = -torch.inf
+
+
+class Decoding(Protocol):
+    """A model part-way through a batch of sentences, each with a few hypotheses."""
+
+    def advance(self, tokens: Tensor) -> Tensor:
+        """Takes the last tokens [sentences, beam]; gives logits [sentences, beam, vocabulary]."""
+
+    def keep(self, sentences: Tensor | None, hypotheses: Tensor) -> None:
+        """Goes on with these sentences (None: all) and these flat hypothesis numbers."""
+
+
+def beam_search(decoding: Decoding, limits: Tensor, beam: int) -> list[list[int]]:
+    """Each sentence's best translation by mean log-probability, of at most `limits` pieces.
+
+    A sentence leaves the batch once no open hypothesis scores above its best finished one.
+    """
+    device, count = limits.device, len(limits)
+    longest = int(limits.max())
+    best = torch.full((count, longest + 1), EOS, device=device)
+    best_scores = torch.full((count,), NEVER, device=device)
+    unfinished = torch.arange(count, device=device)
+    # All hypotheses start alike, so the first step has only one.
+    prefixes = torch.full((count, 1, 1), BOS, device=device)  # [sentences, beam, length]
+    scores = torch.zeros((count, 1), device=device)
+
+    for length in range(1, longest + 2):
+        logits = decoding.advance(prefixes[:, :, -1]).float()
+        logits[:, :, [PAD, UNK, BOS]] = NEVER
+        next_scores = logits.log_softmax(-1)
+        ended = scores + next_scores[:, :, EOS]  # [sentences, beam]
+        next_scores[:, :, EOS] = NEVER
+        # The best continuations overall are among each hypothesis's own best.
+        top, tokens = next_scores.max(-1, keepdim=True) if beam == 1 else next_scores.topk(beam)
+        scores, picks = (scores[:, :, None] + top).flatten(1).topk(beam)
+        parents = picks // beam
+
+        rows = torch.arange(len(unfinished), device=device)
+        at_limit = limits[unfinished] < length
+        end_score, end_parent = ended.max(1)
+        # An ending counts only if it would have had a place in the beam.
+        counts = (end_score >= scores[:, -1]) | at_limit
+        improved = counts & (end_score / length > best_scores[unfinished])
+        best_scores[unfinished[improved]] = end_score[improved] / length
+        best[unfinished[improved], : length - 1] = prefixes[rows, end_parent, 1:][improved]
+
+        going = (~at_limit & (scores[:, 0] / length > best_scores[unfinished])).nonzero()[:, 0]
+        if not len(going):
+            break
+        hypotheses = (rows[:, None] * prefixes.shape[1] + parents)[going].flatten()
+        some_left = len(going) < len(unfinished)
+        if some_left or beam > 1:
+            decoding.keep(going if some_left else None, hypotheses)
+        chosen = tokens.flatten(1).gather(1, picks)[going]
+        kept = prefixes.flatten(0, 1)[hypotheses].view(len(going), beam, length)
+        prefixes = torch.cat([kept, chosen[:, :, None]], dim=2)
+        scores, unfinished = scores[going], unfinished[going]
+
+    return [pieces[: pieces.index(EOS)] for pieces in best.tolist()]
