@@ -1,0 +1,24 @@
+"""gradatim: how hard is each sentence pair, and does training easy-to-hard help?"""
+
+from pathlib import Path
+
+from workflow.commands import ROOT
+
+RULES = ROOT / "workflow" / "rules"
+
+if Path("config.yaml").exists():
+
+    configfile: "config.yaml"
+
+
+include: RULES / "setup.smk"
+include: RULES / "corpus.smk"
+include: RULES / "scores.smk"
+include: RULES / "training.smk"
+include: RULES / "reports.smk"
+
+
+rule demo:
+    default_target: True
+    input:
+        "reports/demo_rarity_sqrt.html",

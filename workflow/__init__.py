@@ -1,0 +1,1 @@
+"""The Snakemake workflow, its reports and the `gradatim` command."""

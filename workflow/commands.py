@@ -1,0 +1,67 @@
+"""Builds the shell commands by which rules call the project's typed functions."""
+
+import hashlib
+import logging
+import math
+import os
+import re
+import shlex
+import sys
+from functools import cache
+from pathlib import Path
+
+# The exit status of a job that has told the user what is wrong.
+EXPLAINED_FAILURE = 65
+ROOT = Path(__file__).resolve().parent.parent
+_IMPORT = re.compile(r"^\s*from ((?:scoring|train|workflow)[\w.]*) import (\w+)", re.MULTILINE)
+
+# In a clone, jobs run the clone's code whatever is installed.
+_SEARCH_PATH = f"PYTHONPATH={shlex.quote(str(ROOT))}${{PYTHONPATH:+:$PYTHONPATH}} "
+# -P keeps a user's own train.py from shadowing ours.
+JOB = f"{_SEARCH_PATH if (ROOT / 'Snakefile').exists() else ''}{shlex.quote(sys.executable)} -P -m workflow.job"
+
+
+def call(function: str, **arguments: str) -> str:
+    """A rule's command. Each argument names a rule field, such as `input.train`, or is text
+    with wildcards. Params hold JSON. The command ends in a digest of the function's code, so Snakemake reruns the rule when it changes.
+    """
+    words = []
+    for name, field in arguments.items():
+        sign = ":=" if field.startswith("params.") else "="
+        words.append(name + sign + (field if "{" in field else f"{{{field}:q}}"))
+    digest = code_digest(function.partition(":")[0])
+    return f"{{JOB}} {function} {' '.join(words)} 2>&1 | tee {{log:q}} >&2  # code {digest}"
+
+
+def is_news(record: logging.LogRecord) -> bool:
+    """A log filter. Snakemake's dump of a failed command would bury the job's own message."""
+    message = str(record.msg)
+    return not (
+        "workflow.job" in message and f"non-zero exit status {EXPLAINED_FAILURE}." in message
+    )
+
+
+def code_digest(module: str) -> str:
+    """Of a module, the project's modules that it imports, and their templates."""
+    files: set[Path] = set()
+    waiting = [module]
+    while waiting:
+        path = ROOT / f"{waiting.pop().replace('.', '/')}.py"
+        if path not in files and path.is_file():
+            files.update([path, *path.parent.glob(f"{path.stem}.*.j2")])
+            for package, name in _IMPORT.findall(_text(path)):
+                waiting += [package, f"{package}.{name}"]
+    return hashlib.sha256("".join(map(_text, sorted(files))).encode()).hexdigest()[:12]
+
+
+@cache
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
+
+
+def available_cpus() -> int:
+    """The CPUs that this process may really use, under its affinity and its container's quota."""
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    limit = Path("/sys/fs/cgroup/cpu.max")
+    quota, period = limit.read_text().split() if limit.is_file() else ("max", "1")
+    return cpus if quota == "max" else min(cpus, math.ceil(int(quota) / int(period)))

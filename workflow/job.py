@@ -1,0 +1,41 @@
+"""Runs one job: `python -m workflow.job MODULE:FUNCTION name=text name:=json ...`.
+
+Each argument is converted to the type that the function declares. Empty text is None.
+"""
+
+import json
+import os
+import sys
+from importlib import import_module
+from typing import get_type_hints
+
+from pydantic import TypeAdapter
+
+from scoring.errors import InputError
+from workflow.commands import EXPLAINED_FAILURE
+
+
+def main(target: str, *words: str) -> None:
+    # Snakemake passes a job's threads to OpenMP, and to nothing else.
+    if threads := os.environ.get("OMP_NUM_THREADS"):
+        os.environ["POLARS_MAX_THREADS"] = threads
+    module, _, name = target.partition(":")
+    function = getattr(import_module(module), name)
+    types = get_type_hints(function)
+    arguments = {}
+    for word in words:
+        key, _, text = word.partition("=")
+        value = json.loads(text) if key.endswith(":") else text or None
+        key = key.removesuffix(":")
+        arguments[key] = TypeAdapter(types[key]).validate_python(value)
+    try:
+        function(**arguments)
+    except (InputError, OSError) as error:
+        print(f"gradatim: {error}", file=sys.stderr)
+        sys.exit(EXPLAINED_FAILURE)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Reports: statistics, charts and pages."""

@@ -1,0 +1,95 @@
+"""From training pairs to scores, ranks and sorted shards."""
+
+from scoring.scorers.settings import BUILT_IN
+
+# One named rule for each kind: score_length, score_rarity, score_random.
+for kind in BUILT_IN:
+    rule_name = f"score_{kind}"
+    if any(each.name == rule_name for each in user_rules):
+        rule_name += "_built_in"
+
+    rule:
+        name:
+            rule_name
+        input:
+            checked(lambda w, kind=kind: plan.scorer_input(w.corpus, w.scorer, kind)),
+        output:
+            "data/{corpus}/raw_scores/{scorer}.parquet",
+        log:
+            "data/{corpus}/logs/score-{scorer}.log",
+        threads: CPUS
+        params:
+            settings=lambda w: plan.scorer(w.scorer),
+            # `shell` is evaluated after the loop has ended, so it cannot use `kind` itself.
+            kind=kind,
+            code=code_digest(f"scoring.scorers.{kind}"),
+        shell:
+            call(
+                "scoring.scorers.{params.kind}:score",
+                table="input",
+                output="output",
+                settings="params.settings",
+            )
+
+
+rule rank:
+    input:
+        raw=checked(lambda w: plan.raw_scores(w.corpus, w.scorer)),
+        train="data/{corpus}/train.parquet",
+    output:
+        "data/{corpus}/scores/{scorer}.parquet",
+    log:
+        "data/{corpus}/logs/rank-{scorer}.log",
+    threads: CPUS
+    shell:
+        call("scoring.ranking:rank_scores", train="input.train", raw="input.raw", output="output")
+
+
+def table_scores(wildcards):
+    return {name: f"data/{wildcards.corpus}/scores/{name}.parquet" for name in settings.table}
+
+
+rule difficulty_table:
+    input:
+        scores=lambda w: list(table_scores(w).values()),
+        train="data/{corpus}/train.parquet",
+    output:
+        "data/{corpus}/difficulty.parquet",
+    log:
+        "data/{corpus}/logs/difficulty.log",
+    threads: CPUS
+    params:
+        scores=lambda w: json.dumps(table_scores(w)),
+    shell:
+        call(
+            "scoring.ranking:difficulty_table",
+            train="input.train",
+            scores="params.scores",
+            output="output",
+        )
+
+
+rule shards:
+    input:
+        scores="data/{corpus}/scores/{scorer}.parquet",
+        pieces="data/{corpus}/pieces.parquet",
+        subwords="data/{corpus}/subwords.model",
+        summary="data/{corpus}/summary.json",
+        dev="data/{corpus}/dev.parquet",
+        test="data/{corpus}/test.parquet",
+    output:
+        directory("data/{corpus}/shards/{scorer}"),
+    log:
+        "data/{corpus}/logs/shards-{scorer}.log",
+    threads: CPUS
+    shell:
+        call(
+            "scoring.shards:write_shards",
+            scores="input.scores",
+            pieces="input.pieces",
+            subwords="input.subwords",
+            summary="input.summary",
+            dev="input.dev",
+            test="input.test",
+            folder="output",
+        )
