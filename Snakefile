@@ -1,4 +1,4 @@
-"""gradatim: how hard is each sentence pair, and does training easy-to-hard help?"""
+# gradatim: how hard is each sentence pair, and does training easy-to-hard help?
 
 from pathlib import Path
 

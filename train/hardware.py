@@ -43,6 +43,6 @@ class Hardware:
 def _has_bf16(cuda: bool) -> bool:
     """Emulated bf16 is many times slower than float32, so only real support counts."""
     if cuda:
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))

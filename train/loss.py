@@ -33,6 +33,7 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
             loss += (peak - gradient.amax(1).log() - expected).sum()
             gradient -= smoothing / vocabulary
             gradient.scatter_add_(1, right, gradient.new_full(right.shape, smoothing - 1))
+            gradient = gradient.to(states.dtype)
             state_gradient[rows] = gradient @ weight
             weight_gradient += gradient.T @ states[rows]
         ctx.save_for_backward(state_gradient, weight_gradient)
@@ -48,5 +49,5 @@ def projected_cross_entropy(
     states: Tensor, weight: Tensor, labels: Tensor, smoothing: float
 ) -> Tensor:
     """The summed loss of the logits `states @ weight.T`."""
-    loss: Tensor = _ProjectedCrossEntropy.apply(states, weight, labels, smoothing)
+    loss: Tensor = _ProjectedCrossEntropy.apply(states, weight, labels, smoothing)  # type: ignore[no-untyped-call]
     return loss

@@ -42,7 +42,7 @@ class Muon:
     """Nesterov momentum, orthogonalised. Matrices of one shape are handled as one batch."""
 
     def __init__(
-        self, matrices: Iterable[nn.Parameter], settings: TrainSettings, dtype: torch.dtype
+        self, matrices: Iterable[Tensor], settings: TrainSettings, dtype: torch.dtype
     ) -> None:
         groups = defaultdict(list)
         for matrix in matrices:
@@ -68,7 +68,7 @@ class Muon:
                 matrix.add_(direction, alpha=-rate * max(1, rows / columns) ** 0.5)
 
 
-def _take_gradient(parameter: nn.Parameter) -> Tensor:
+def _take_gradient(parameter: Tensor) -> Tensor:
     gradient, parameter.grad = parameter.grad, None
     assert gradient is not None, "every parameter takes part in every update"
     return gradient

@@ -17,13 +17,16 @@ _IMPORT = re.compile(r"^\s*from ((?:scoring|train|workflow)[\w.]*) import (\w+)"
 
 # In a clone, jobs run the clone's code whatever is installed.
 _SEARCH_PATH = f"PYTHONPATH={shlex.quote(str(ROOT))}${{PYTHONPATH:+:$PYTHONPATH}} "
+_PYTHON = f"{_SEARCH_PATH if (ROOT / 'Snakefile').exists() else ''}{shlex.quote(sys.executable)}"
 # -P keeps a user's own train.py from shadowing ours.
-JOB = f"{_SEARCH_PATH if (ROOT / 'Snakefile').exists() else ''}{shlex.quote(sys.executable)} -P -m workflow.job"
+JOB = f"{_PYTHON} -P -m workflow.job"
 
 
 def call(function: str, **arguments: str) -> str:
-    """A rule's command. Each argument names a rule field, such as `input.train`, or is text
-    with wildcards. Params hold JSON. The command ends in a digest of the function's code, so Snakemake reruns the rule when it changes.
+    """A rule's command. An argument is a rule's field, such as `input.train`, or text with wildcards.
+
+    Params hold JSON. The command ends in a digest of the function's code, so that Snakemake reruns
+    the rule when that changes.
     """
     words = []
     for name, field in arguments.items():

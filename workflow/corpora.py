@@ -49,8 +49,12 @@ class Corpus(CorpusData):
             raise ValueError(unknown("built-in corpus", name, catalogue()))
         base = catalogue()[name]
         languages = given.get("languages")
-        if "languages" not in base and isinstance(languages, list) and len(languages) == 2:
+        if "languages" not in base:
+            if not isinstance(languages, list) or len(languages) != 2:
+                raise ValueError(f"{name} needs two `languages`, as in [de, en]")
             base = _for_languages(base, languages)
+        elif isinstance(languages, list) and sorted(map(standard_code, languages)) != sorted(base["languages"]):
+            raise ValueError(f"{name} is in {' and '.join(base['languages'])}, not {languages}")
         expected = {
             part: count for part, count in base.get("expected", {}).items() if part not in given
         }

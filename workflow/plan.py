@@ -30,7 +30,8 @@ class Plan:
             ready = [known for known, entry in catalogue().items() if "languages" in entry]
             if name not in ready:
                 raise InputError(
-                    f"{unknown('corpus', name, {*ready, *self._corpora})} Add your own under `corpora:` in config.yaml."
+                    f"{unknown('corpus', name, {*ready, *self._corpora})} "
+                    "Add your own under `corpora:` in config.yaml."
                 )
             self._corpora[name] = Corpus.model_validate({"based_on": name})
         return self._corpora[name]
@@ -62,6 +63,10 @@ class Plan:
                         f"(looked for {Path(paths[location]).absolute()})."
                     )
         return paths
+
+    def corpus_inputs(self, name: str) -> list[str]:
+        """Snakemake takes braces for wildcards, so such files are watched by fingerprint alone."""
+        return sorted({path for path in self.corpus_paths(name).values() if "{" not in path})
 
     def fingerprints(self, name: str) -> list[str]:
         """These change with the user's files, even when a file is replaced by an older one."""
@@ -142,7 +147,7 @@ class Plan:
     def training(self, corpus: str, recipe: str) -> str:
         if recipe != self.recipe(corpus):
             raise InputError(
-                f"the runs in {recipe} have other training settings; the present ones give {self.recipe(corpus)}."
+                f"the runs in {recipe} have other settings; the present ones give {self.recipe(corpus)}."
             )
         return json.dumps(asdict(self.settings.training(self.corpus(corpus).preset)[1]))
 

@@ -21,8 +21,6 @@ from scoring.sections import Section, refuse_unknown_keys
 from train.settings import PRESETS, TrainSettings
 from workflow.corpora import Corpus, catalogue
 
-NAME = "[a-z0-9-]+"
-
 
 def _checked_name(name: str) -> str:
     if not name or name.strip("abcdefghijklmnopqrstuvwxyz0123456789-"):
@@ -34,12 +32,12 @@ Name = Annotated[str, AfterValidator(_checked_name)]
 
 
 class Curriculum(Section):
-    initial: float = Field(0.01, gt=0, le=1)
-    steps: int | None = Field(None, ge=1)
+    initial: float = Field(default=0.01, gt=0, le=1)
+    steps: int | None = Field(default=None, ge=1)
 
 
 class Decode(Section):
-    beam: int = Field(5, ge=1, le=100)
+    beam: int = Field(default=5, ge=1, le=100)
 
 
 class Settings(Section):
@@ -47,8 +45,8 @@ class Settings(Section):
     corpora: dict[Name, Corpus] = {}
     subwords: SubwordSettings = SubwordSettings()
     scorers: dict[Name, Annotated[Scorer, Field(discriminator="kind")]] = {}
-    table: list[Name] = Field(["length", "rarity"], min_length=1)
-    seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field([1, 2, 3], min_length=1)
+    table: list[Name] = Field(default=["length", "rarity"], min_length=1)
+    seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(default=[1, 2, 3], min_length=1)
     curriculum: Curriculum = Curriculum()
     train: dict[str, Any] = {}
     decode: Decode = Decode()

@@ -31,7 +31,7 @@ _KIN = [
     {"fa", "mzn"},
 ]
 # A language that fastText recognises in less of a corpus than this is one that it cannot judge.
-RECOGNISED_SHARE = 0.5
+RECOGNISED_SHARE = 0.4
 
 
 @cache
@@ -60,33 +60,28 @@ def _prepared(texts: pl.Series) -> list[str]:
     return texts.str.head(300).str.to_lowercase().to_list()
 
 
-def _share_in(texts: pl.Series, language: str) -> float:
-    accepted = _accepted(language)
-    best = [guesses[0][0] for guesses in map(_guesses, _prepared(texts)) if guesses]
-    return sum(code in accepted for code in best) / max(1, len(best))
-
-
-def _sample(texts: pl.Series) -> pl.Series:
+def _sampled_languages(texts: pl.Series) -> list[str | None]:
+    """The languages of sentences spread over the text; None where no language is likelier than not."""
     spread = texts.gather_every(max(1, len(texts) // (4 * SAMPLE_PAIRS)))
     long_enough = spread.filter(spread.str.len_bytes() >= SHORTEST_BYTES)
-    return long_enough.gather_every(max(1, len(long_enough) // SAMPLE_PAIRS))
+    sample = long_enough.gather_every(max(1, len(long_enough) // SAMPLE_PAIRS))
+    return [found[0][0] if found and found[0][1] > 0.5 else None for found in map(_guesses, _prepared(sample))]
+
+
+def _share(codes: list[str | None], language: str) -> float:
+    accepted = _accepted(language)
+    return sum(code in accepted for code in codes) / max(1, len(codes))
 
 
 def check_direction(pairs: pl.DataFrame, languages: tuple[str, str]) -> None:
     """Stops if each side of an entry is in the other side's language."""
     source, target = languages
-    if _accepted(source) == _accepted(target):
-        return
-    samples = _sample(pairs["source"]), _sample(pairs["target"])
-    given = [
-        _share_in(sample, language) for sample, language in zip(samples, languages, strict=True)
-    ]
-    swapped = [
-        _share_in(sample, language)
-        for sample, language in zip(samples, (target, source), strict=True)
-    ]
-    # One side can show it, where fastText does not know the other's language.
-    if max(swapped) > 0.7 and max(given) < 0.3:
+    sources, targets = _sampled_languages(pairs["source"]), _sampled_languages(pairs["target"])
+    as_given = max(_share(sources, source), _share(targets, target))
+    swapped = _share(sources, target), _share(targets, source)
+    # Given enough text one side can show it, as it must if fastText does not know the other.
+    evidence = max(swapped) if min(len(sources), len(targets)) >= 20 else min(swapped)
+    if evidence > RECOGNISED_SHARE > 2 * as_given:
         raise InputError(
             f"{pairs['origin'][0]}: source and target are the wrong way round. The text given as "
             f"{source} reads as {target}, or the reverse. Swap the two files, or the `columns`."
@@ -95,8 +90,8 @@ def check_direction(pairs: pl.DataFrame, languages: tuple[str, str]) -> None:
 
 def can_judge(texts: pl.Series, language: str) -> bool:
     """Whether fastText knows this language well enough, as this corpus writes it."""
-    sample = _sample(texts)
-    return sample.is_empty() or _share_in(sample, language) >= RECOGNISED_SHARE
+    codes = _sampled_languages(texts)
+    return not codes or _share(codes, language) >= RECOGNISED_SHARE
 
 
 def is_foreign(texts: pl.Series, language: str) -> pl.Series:

@@ -98,7 +98,7 @@ def _check_readable(pairs: pl.DataFrame, part: str) -> Iterator[str]:
             f"{origin}, line {malformed[0]:,}, is not a pair, and a {part} set may not lose a line."
         )
     if len(invalid):
-        yield f"{origin}: {len(invalid):,} {part} pairs, the first on line {invalid[0]:,}, have invalid bytes."
+        yield f"{origin}: {len(invalid):,} {part} pairs have invalid bytes, from line {invalid[0]:,} on."
 
 
 def _check_alignment(pairs: pl.DataFrame) -> Iterator[str]:

@@ -18,7 +18,7 @@ class Download(Section):
     """A remote file. It is accepted if its own hash matches, or else all its members' hashes."""
 
     urls: tuple[str, ...] = Field(min_length=1)
-    checksum: str | None = Field(None, pattern=r"^(sha256|md5|git-blob):[0-9a-f]+$")
+    checksum: str | None = Field(default=None, pattern=r"^(sha256|md5|git-blob):[0-9a-f]+$")
     members: dict[str, str] = {}
 
 
@@ -31,7 +31,7 @@ class Entry(Section):
     format: Literal["csv", "tsv", "xlsx", "jsonl", "parquet", "tmx"] | None = None
     columns: tuple[Label, ...] | None = None
     header: bool | None = None
-    separator: str | None = Field(None, min_length=1, max_length=1)
+    separator: str | None = Field(default=None, min_length=1, max_length=1)
     sheet: str | None = None
     encoding: str | None = None
     unescape: bool | None = None
@@ -109,8 +109,8 @@ class Cleaning(Section):
 class SplitSettings(Section):
     """The sizes of the parts that are split off train when not given. None suits the corpus."""
 
-    dev: int | None = Field(None, ge=0)
-    test: int | None = Field(None, ge=0)
+    dev: int | None = Field(default=None, ge=0)
+    test: int | None = Field(default=None, ge=0)
     seed: int = 1
 
 
@@ -146,5 +146,5 @@ class CorpusData(Section):
 
 
 class SubwordSettings(Section):
-    size: int = Field(4096, ge=300, le=256_000)
-    sample: int = Field(1_000_000, ge=1)
+    size: int = Field(default=4096, ge=300, le=256_000)
+    sample: int = Field(default=1_000_000, ge=1)

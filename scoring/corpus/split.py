@@ -40,17 +40,17 @@ def split_off(pairs: pl.DataFrame, sizes: Mapping[str, int | None], seed: int) -
         {"group": linked_groups(pairs), "order": pair_hashes(pairs, "split", seed)}
     )
     groups = membership.group_by("group").agg(pl.len(), pl.min("order"))
+    # A minimum is smaller in large groups, which would favour them. Its low bits are not.
+    groups = groups.sort(pl.col("order") % 2**32, "order")
     parts = pl.repeat("train", len(pairs), eager=True).alias("part")
     for part, size in sizes.items():
         most, share = DEFAULT_SIZES[part]
         wanted = size or max(1, min(most, round(share * len(pairs))))
         # From opposite ends, so that resizing one part never moves pairs into the other.
-        chosen = (
-            groups.filter(pl.col("len") <= max(LARGEST_GROUP_FLOOR, LARGEST_GROUP_SHARE * wanted))
-            .sort("order", descending=part == "dev")
-            .filter(pl.col("len").cum_sum() - pl.col("len") < wanted)
-        )
-        groups = groups.join(chosen, on="group", how="anti")
+        line = groups.reverse() if part == "dev" else groups
+        small = line.filter(pl.col("len") <= max(LARGEST_GROUP_FLOOR, LARGEST_GROUP_SHARE * wanted))
+        chosen = small.filter(pl.col("len").cum_sum() - pl.col("len") < wanted)
+        groups = groups.join(chosen, on="group", how="anti", maintain_order="left")
         if chosen["len"].sum() < wanted or groups.is_empty():
             raise InputError(
                 f"cannot split a {part} set of {wanted:,} off {len(pairs):,} pairs: too few of them "

@@ -77,8 +77,8 @@ class EncoderLayer(nn.Module):
         states = states + self.attention(
             normed, turns, self.attention.keys_values(normed, turns), mask
         )
-        states = states + self.feed_forward(_norm(states))
-        return states
+        change: Tensor = self.feed_forward(_norm(states))
+        return states + change
 
 
 class DecoderLayer(nn.Module):

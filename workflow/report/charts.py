@@ -79,4 +79,4 @@ def _finished(chart: alt.Chart) -> dict[str, Any]:
     styled = chart.properties(width="container", height=260).configure_axis(
         gridColor="#eef0f3", tickCount=6
     )
-    return styled.configure_view(stroke=None).to_dict()
+    return dict(styled.configure_view(stroke=None).to_dict())

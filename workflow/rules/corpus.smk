@@ -1,4 +1,4 @@
-"""From a corpus's name to its tables and subwords."""
+# From a corpus's name to its tables and subwords.
 
 
 rule generate_demo:
@@ -15,9 +15,9 @@ rule download:
         "data/{corpus}/verified/{file}",
     log:
         "data/{corpus}/logs/download-{file}.log",
-    localrule: True
     wildcard_constraints:
         file="[^/]+",
+    localrule: True
     params:
         download=checked(lambda w: plan.download(w.corpus, w.file)),
         # Taking `output` keeps a param from being a rerun trigger: a moved mirror changes no result.
@@ -35,9 +35,16 @@ rule download:
 
 rule prepare:
     input:
-        checked(lambda w: sorted(set(plan.corpus_paths(w.corpus).values()))),
+        checked(lambda w: plan.corpus_inputs(w.corpus)),
     output:
-        multiext("data/{corpus}/", "train.parquet", "dev.parquet", "test.parquet", "rejected.parquet", "summary.json"),
+        multiext(
+            "data/{corpus}/",
+            "train.parquet",
+            "dev.parquet",
+            "test.parquet",
+            "rejected.parquet",
+            "summary.json",
+        ),
     log:
         "data/{corpus}/logs/prepare.log",
     threads: CPUS

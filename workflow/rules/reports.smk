@@ -1,4 +1,4 @@
-"""From finished runs to a page and its JSON."""
+# From finished runs to a page and its JSON.
 
 
 def run_folders(wildcards):

@@ -1,4 +1,4 @@
-"""From training pairs to scores, ranks and sorted shards."""
+# From training pairs to scores, ranks and sorted shards.
 
 from scoring.scorers.settings import BUILT_IN
 
@@ -66,6 +66,26 @@ rule difficulty_table:
             train="input.train",
             scores="params.scores",
             output="output",
+        )
+
+
+rule sorted_text:
+    input:
+        train="data/{corpus}/train.parquet",
+        scores="data/{corpus}/scores/{scorer}.parquet",
+    output:
+        source="data/{corpus}/sorted/{scorer}.source.txt",
+        target="data/{corpus}/sorted/{scorer}.target.txt",
+    log:
+        "data/{corpus}/logs/sorted-{scorer}.log",
+    threads: CPUS
+    shell:
+        call(
+            "scoring.exports:write_sorted_text",
+            train="input.train",
+            scores="input.scores",
+            source="output.source",
+            target="output.target",
         )
 
 

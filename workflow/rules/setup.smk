@@ -1,4 +1,4 @@
-"""Settings, the user's own rules, and the share of the machine."""
+# Settings, the user's own rules, and the share of the machine.
 
 import json
 import sys
@@ -6,7 +6,7 @@ import sys
 from scoring.errors import InputError
 from workflow.commands import JOB, available_cpus, call, code_digest, is_news
 from workflow.plan import Plan
-from workflow.settings import NAME, load_settings
+from workflow.settings import load_settings
 
 
 def checked(function):
@@ -23,6 +23,9 @@ def checked(function):
 
 logger.addFilter(is_news)
 settings = checked(load_settings)(config)
+
+# Wider than a valid name, so that a mistyped one gets our message and not "no rule".
+NAME = "[A-Za-z0-9-]+"
 
 
 wildcard_constraints:

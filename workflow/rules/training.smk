@@ -1,4 +1,4 @@
-"""From shards to trained models and their test translations."""
+# From shards to trained models and their test translations.
 
 RUNS = "data/{corpus}/runs/{recipe}"
 RUN = RUNS + "/{arm}/seed-{seed}"

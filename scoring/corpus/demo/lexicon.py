@@ -80,9 +80,10 @@ VERBS = [
     """)
 ]
 # Masculine, feminine, plural; then English singular and plural.
-DETERMINERS = _entries(
-    "le la les the the, un une des a some, mon ma mes my my, ce cette ces this these, notre notre nos our our"
-)
+DETERMINERS = _entries("""
+    le la les the the, un une des a some, mon ma mes my my, ce cette ces this these,
+    notre notre nos our our
+""")
 ADVERBS = _entries("souvent often, toujours always, parfois sometimes, rarement rarely")
 PREPOSITIONS = _entries("dans in, derrière behind, devant outside")
 CONJUNCTIONS = _entries("et and, mais but, quand when, car because, donc so")

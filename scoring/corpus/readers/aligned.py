@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from scoring.corpus.readers.pairs import SCHEMA, in_blocks, is_blank
+from scoring.corpus.readers.pairs import in_blocks, is_blank
 from scoring.corpus.readers.text import TextFile
 from scoring.errors import InputError
 
@@ -66,8 +66,8 @@ def _zip_lines(
                 f"{source} and {target} are out of step: the talk before line "
                 f"{left['line'].filter(slips)[0]:,} of the first has unequal numbers of sentences."
             )
-        pairs = pl.DataFrame(
-            [left["line"], left["text"], right["text"], [None] * count], SCHEMA, orient="col"
+        pairs = left.select(
+            "line", source="text", target=right["text"], reason=pl.lit(None, pl.String)
         )
         filled = _filled_length(pairs, "source", "target")
         if filled:

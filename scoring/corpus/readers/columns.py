@@ -16,7 +16,7 @@ HEADER_SEARCH_ROWS = 20
 SAMPLE_ROWS = 200
 # A row's line number and its cells.
 Cells = tuple[int, Sequence[str]]
-ROWS_SCHEMA = pl.Schema({"line": pl.Int64, "cells": pl.List(pl.String)})
+ROWS_SCHEMA = pl.Schema({"line": pl.Int64(), "cells": pl.List(pl.String)})
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import TYPE_CHECKING, Literal
 
 import polars as pl
 
@@ -21,6 +22,9 @@ from scoring.corpus.readers.pairs import BLOCK_ROWS
 from scoring.corpus.readers.text import LINE_LIMIT, TextFile
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 SEPARATORS = "\t,;|"
 _QUOTED_TSV_FIELD = re.compile(r'"(?<![^\t\n]")(?:[^"\t]++|"")*+"(?=[\t\n])')
@@ -41,8 +45,8 @@ def read_delimited(
     return take_pairs(_quoted_rows(file, separator) if quoted else _plain_rows(file), layout)
 
 
-def _parser(lines: Iterable[str], separator: str, quoted: bool, strict: bool) -> "csv.Reader":
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+def _parser(lines: Iterable[str], separator: str, quoted: bool, strict: bool) -> "Reader":
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     padded = separator not in "\t "
     return csv.reader(
         lines, delimiter=separator, quoting=quoting, strict=strict, skipinitialspace=padded

@@ -52,7 +52,7 @@ def _sheets(source: Source, wanted: str | None) -> dict[str, CalamineSheet]:
         if wanted is not None and wanted not in workbook.sheet_names:
             raise InputError(f"{source}: {unknown('sheet', wanted, workbook.sheet_names)}")
         return {
-            name: workbook.get_sheet_by_name(name)
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False)
             for name in workbook.sheet_names
             if wanted in (None, name)
         }

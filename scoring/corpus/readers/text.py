@@ -15,9 +15,9 @@ LINE_LIMIT = 1_000_000  # characters
 BLOCK_CHARACTERS = 4 << 20
 # Stands for bytes that the encoding does not allow. U+FFFD would not do: real text holds it.
 INVALID = "\uffff"
-codecs.register_error("mark-invalid", lambda error: (INVALID, error.end))  # type: ignore[attr-defined]
+codecs.register_error("mark-invalid", lambda error: (INVALID, error.end))
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 # What Windows saves text as, where that is not cp1252.
 _CODE_PAGES = {
     "cp1250": "bs cs hr hu pl ro sk sl sq",
@@ -98,13 +98,11 @@ def split_lines(text: str, first_line: int) -> pl.DataFrame:
 def _encoding(source: Source, languages: tuple[str, ...]) -> str:
     with source.open() as stream:
         sample = stream.read(BLOCK_CHARACTERS)
-    # chardet rules out UTF-8 at one stray byte, which would garble every accent in the file.
+    # Detectors rule out UTF-8 at one stray byte, and every accent in the file would be garbled.
     intact = sample.decode(errors="ignore")
-    repaired = intact.encode()
-    if b"\0" not in sample[:100] and len(sample) - len(repaired) <= max(
-        1, len(repaired) - len(intact)
-    ):
-        sample = repaired
+    valid_bytes = len(intact.encode())
+    if "\0" not in intact[:100] and len(sample) - valid_bytes <= max(1, valid_bytes - len(intact)):
+        return "utf-8"
     spoken = {language.partition("-")[0] for language in languages}
     pages = [page for page, users in _CODE_PAGES.items() if spoken & set(users.split())]
     found = chardet.detect(sample, max_bytes=BLOCK_CHARACTERS, include_encodings=_ENCODINGS + pages)

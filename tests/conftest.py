@@ -1,0 +1,141 @@
+import io
+import os
+import tarfile
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+
+import polars as pl
+import pytest
+from hypothesis import settings
+
+from scoring.corpus.prepare import prepare_corpus
+from scoring.corpus.settings import CorpusData
+from scoring.storage import read_json
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Real corpora, which their licences keep out of the project."""
+    folder = Path(os.environ.get("GRADATIM_TEST_DATA", Path(__file__).parents[2] / "shared"))
+    if not (folder / "samples").is_dir():
+        pytest.skip("no real corpora: set GRADATIM_TEST_DATA to a folder with samples/ and mirror/")
+    return folder
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, content, encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
+        return str(path)
+
+    return write_file
+
+
+@pytest.fixture
+def prepare(tmp_path):
+    """Prepares a corpus, by default French-English with nothing split off, and checks its books."""
+
+    def run(train, **options):
+        defaults = {"languages": ["fr", "en"], "split": {"dev": 0, "test": 0}}
+        corpus = CorpusData.model_validate({**defaults, "train": train, **options})
+        paths = {name: Path(name) for _, entry in corpus.entries() for name in entry.locations()}
+        folder = tmp_path / "prepared"
+        prepare_corpus(corpus, paths, folder)
+        names = ("train", "dev", "test", "rejected")
+        tables = {name: pl.read_parquet(folder / f"{name}.parquet") for name in names}
+        summary = read_json(folder / "summary.json")
+        ids = sorted(id_ for table in tables.values() for id_ in table["id"])
+        assert ids == list(range(summary["read"])), "kept + rejected must equal read"
+        return SimpleNamespace(
+            **tables,
+            folder=folder,
+            read=summary["read"],
+            warnings=summary["warnings"],
+            pairs=tables["train"].select("source", "target").rows(),
+            reasons=tables["rejected"].select("line", "reason").rows(),
+        )
+
+    return run
+
+
+@pytest.fixture
+def aligned(write):
+    """Writes pairs as two files, and gives their entry."""
+
+    def write_pairs(pairs, name="corpus", languages=("fr", "en")):
+        return {
+            language: write(f"{name}.{language}", "".join(f"{pair[side]}\n" for pair in pairs))
+            for side, language in enumerate(languages)
+        }
+
+    return write_pairs
+
+
+@pytest.fixture(scope="session")
+def demo_pairs():
+    from scoring.corpus.demo.grammar import Grammar
+
+    grammar = Grammar(seed=7)
+    return list(dict.fromkeys(tuple(grammar.sentence()) for _ in range(3000)))
+
+
+@pytest.fixture
+def archive(tmp_path):
+    """Packs members into a zip or tar, as the name says."""
+
+    def pack(name, members):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        members = {key: data if isinstance(data, bytes) else data.encode() for key, data in members.items()}
+        if path.suffix == ".zip":
+            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as zipped:
+                for member, data in members.items():
+                    zipped.writestr(member, data)
+        else:
+            with tarfile.open(path, "w:" + {".tar": "", ".tgz": "gz"}.get(path.suffix, path.suffix[1:])) as tarred:
+                for member, data in members.items():
+                    info = tarfile.TarInfo(member)
+                    info.size = len(data)
+                    tarred.addfile(info, io.BytesIO(data))
+        return str(path)
+
+    return pack
+
+
+@pytest.fixture
+def server():
+    """A loopback file server. Each request takes the next of `faults`: a status, or "cut"."""
+    state = SimpleNamespace(files={}, faults=[], ranges=[], honours_ranges=True)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            fault = state.faults.pop(0) if state.faults else None
+            if isinstance(fault, int) or self.path not in state.files:
+                return self.send_error(fault or 404)
+            whole = state.files[self.path]
+            tag = f'"{hash(whole)}"'
+            state.ranges.append(wanted := self.headers["Range"])
+            resumed = wanted and state.honours_ranges and self.headers.get("If-Range", tag) == tag
+            body = whole[int(wanted[6:-1]) :] if resumed else whole
+            self.send_response(206 if resumed else 200)
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("ETag", tag)
+            self.end_headers()
+            return self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        state.url = f"http://127.0.0.1:{running.server_port}"
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield state
+        running.shutdown()

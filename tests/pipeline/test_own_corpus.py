@@ -1,0 +1,72 @@
+import os
+import shutil
+
+import polars as pl
+import pytest
+
+TABLE = "data/mine/difficulty.parquet"
+USER_RULE = """
+rule score_rarity:
+    input: "data/{corpus}/train.parquet", "weights.txt"
+    output: "data/{corpus}/raw_scores/rarity.parquet"
+    run:
+        import polars as pl
+        pl.read_parquet(input[0]).select("id", difficulty=-pl.col("id")).write_parquet(output[0])
+"""
+
+
+@pytest.fixture
+def mine(folder, aligned, demo_pairs):
+    entry = aligned(demo_pairs[:200], name="my {own} $(text) [é] 'a' \"b\"")
+    entry = {code: os.path.relpath(shutil.move(path, folder.path), folder.path) for code, path in entry.items()}
+    folder.configure(corpora={"mine": {"languages": ["fr", "en"], "train": [entry]}})
+    folder.english = folder.path / entry["en"]
+    return folder
+
+
+def test_a_table_from_oddly_named_files_follows_their_changes(mine):
+    mine.run(TABLE, "data/mine/sorted/length.source.txt")
+    table = pl.read_parquet(mine.path / TABLE, glob=False)
+    assert table.columns == ["id", "source", "target", "origin", "line", "length", "rarity"]
+    assert "Hardest by rarity" in mine.call("show", TABLE)
+
+    sides = ((mine.path / f"data/mine/sorted/length.{side}.txt").read_text(encoding="utf-8") for side in ("source", "target"))
+    exported = list(zip(*map(str.splitlines, sides), strict=True))
+    lengths = {(source, target): length for source, target, length in table.select("source", "target", "length").rows()}
+    assert [lengths[pair] for pair in exported] == sorted(table["length"])
+
+    assert mine.planned(TABLE) == {}
+    mine.english.write_text(mine.english.read_text().replace("cat", "rat"))
+    os.utime(mine.english, (0, 0))  # as when an older copy is put back
+    assert mine.planned(TABLE)["prepare"] == 1
+
+
+def test_a_users_rule_wins_and_is_never_stood_in_for(mine):
+    (mine.path / "rules.smk").write_text(USER_RULE.replace("input[0]", "input[0], glob=False"))
+    assert "weights.txt" in mine.run("data/mine/scores/rarity.parquet", succeeds=False)
+    (mine.path / "weights.txt").touch()
+    mine.run("data/mine/scores/rarity.parquet")
+    scores = pl.read_parquet(mine.path / "data/mine/scores/rarity.parquet", glob=False)
+    assert scores["percentile"].is_sorted(descending=True)
+
+
+@pytest.mark.parametrize(
+    "arguments, harm, message",
+    [
+        ([TABLE], lambda file: file.write_text("One.\n"), "has 200 lines but"),
+        ([TABLE], lambda file: file.unlink(), "there is no file my {own}"),
+        (["reports/mien_rarity_sqrt.html"], None, "unknown corpus 'mien'. Did you mean 'mine'?"),
+        (["data/mien/difficulty.parquet"], None, "unknown corpus 'mien'"),
+        (["reports/mine_rarety_sqrt.html"], None, "unknown scorer 'rarety'. Did you mean 'rarity'?"),
+        (["reports/mine_rarity_sqr.html"], None, "unknown pacing 'sqr'. Did you mean 'sqrt'?"),
+        (["reports/Mine_rarity_sqrt.html"], None, "unknown corpus 'Mine'. Did you mean 'mine'?"),
+        ([TABLE, "--config", "tabel=[length]"], None, "unknown key 'tabel'. Did you mean 'table'?"),
+    ],
+)
+def test_a_mistake_stops_early_with_one_message(mine, arguments, harm, message):
+    if harm:
+        harm(mine.english)
+    output = mine.run(*arguments, succeeds=False)
+    assert output.count(message) == output.count("gradatim: ") == 1
+    assert "Traceback" not in output and "Exception" not in output
+    assert not list(mine.path.glob("data/*/*.parquet"))

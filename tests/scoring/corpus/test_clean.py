@@ -1,0 +1,99 @@
+import re
+
+import pytest
+
+from scoring.errors import InputError
+
+GOOD = [
+    ("Le chat dort sur la chaise.", "The cat is asleep on the chair."),
+    ("Nous partirons demain matin.", "We will leave tomorrow morning."),
+    ("Je ne trouve plus mes lunettes.", "I cannot find my glasses."),
+    ("Va !", "Go on, then!"),
+    ("Marie.", "Marie."),
+]
+BAD = {
+    "empty": (("Rien en face.", " \u200b"), {"empty": False}),
+    "too_long": (("un de " * 126, "one of " * 126), {"max_words": False}),
+    "length_ratio": (("Il pleut.", "It has been raining here since early on Monday morning."), {"max_ratio": 3}),
+    "copy": (("Open the garden door", "open the garden door."), {"copies": False, "language": False}),
+    "duplicate": (("Le chat  dort sur la chaise.", GOOD[0][1]), {"duplicates": False}),
+    "wrong_language": (("Ich habe heute keine Zeit für dich.", "I have no time for you today."), {"language": False}),
+}
+
+
+@pytest.mark.parametrize("reason", BAD)
+def test_each_step_has_a_reason_and_a_setting(prepare, aligned, reason):
+    pair, setting = BAD[reason]
+    entry = aligned([*GOOD, pair])
+    result = prepare(entry)
+    assert (result.pairs, result.reasons) == (GOOD, [(6, reason)])
+    assert prepare(entry, clean=setting).reasons == []
+
+
+def test_limits_hold_at_their_bounds(prepare, aligned):
+    entry = aligned([("a b c", "abcd"), ("a b c d", "ab"), ("a", "abcde"), ("abcd abcd", "abc abcd")])
+    result = prepare(entry, clean={"max_words": 3, "max_word_length": 4, "max_characters": 8})
+    assert result.reasons == [(2, "too_long"), (3, "long_word"), (4, "too_long")]
+
+
+def test_clean_false_keeps_every_readable_pair_as_it_is(prepare, aligned):
+    pairs = [*GOOD, *(pair for pair, _ in BAD.values()), GOOD[0]]
+    assert prepare(aligned(pairs), test=aligned(GOOD, "test"), clean=False).pairs == pairs
+
+
+def test_normalisation(prepare, aligned):
+    kept = "می\u200cروم 👩\u200d🔬 … ½ x²"
+    entry = aligned([(" Cafe\u0301\u00a0 noir\u202f!\x07 ", "Black cof\u00adfee!"), (kept, kept + " a")])
+    assert prepare(entry, clean={"language": False}).pairs == [("Café noir !", "Black coffee!"), (kept, kept + " a")]
+
+
+def test_overlap_leaves_train_and_a_given_set_loses_no_line(prepare, aligned):
+    dev = [("LE CHAT DORT, SUR LA CHAISE", "A cat sleeps."), ("", ""), ("Oui.", ""), ("Oui.", "")]
+    test = [("On part demain.", "we will leave tomorrow morning!")]
+    result = prepare(aligned(GOOD), dev=aligned(dev, "dev"), test=aligned(test, "test"))
+    assert result.reasons == [(1, "overlap"), (2, "overlap")]
+    assert result.dev.select("source", "target").rows() == dev
+
+
+@pytest.mark.parametrize(
+    "language, sentence",
+    [
+        ("zh_Hans", "我们明天早上坐火车去北京看望我的祖父母。"),
+        ("ja", "明日の朝、祖父母に会いに電車で北京へ行きます。"),
+        ("th", "พรุ่งนี้เช้าเราจะนั่งรถไฟไปปักกิ่งเพื่อเยี่ยมปู่ย่าตายายของฉัน"),
+    ],
+)
+def test_unspaced_scripts_pass_the_length_rules(prepare, aligned, language, sentence):
+    english = "Tomorrow morning we will take the train to Beijing to visit my grandparents."
+    entry = aligned([(sentence, english), (sentence * 9, f"{english} " * 9)], languages=(language, "en"))
+    assert prepare(entry, languages=[language, "en"], clean={"max_word_length": 20}).reasons == []
+
+
+def test_all_pairs_rejected_stops_with_the_counts(prepare, aligned):
+    with pytest.raises(InputError, match="all 3 training pairs were rejected: 2 empty, 1 copy"):
+        prepare(aligned([("Un.", ""), ("", "One."), BAD["copy"][0]]))
+
+
+@pytest.mark.parametrize("clean", [True, False])
+def test_sides_the_wrong_way_round_stop(prepare, aligned, clean):
+    swapped = aligned([pair[::-1] for pair in GOOD], "swapped")
+    with pytest.raises(InputError, match=r"swapped\.fr: source and target are the wrong way round"):
+        prepare([aligned(GOOD), swapped], clean=clean)
+
+
+def test_a_language_unknown_to_the_identifier_loses_nothing(prepare, aligned):
+    result = prepare(aligned(GOOD, languages=("wo", "en")), languages=["wo", "en"])
+    assert result.reasons == []
+    assert "not recognised as wo" in result.warnings[0]
+
+
+def test_a_slip_is_reported_with_its_lines(prepare, aligned, demo_pairs):
+    french, english = (list(side) for side in zip(*demo_pairs[:1000], strict=True))
+    assert prepare(aligned(demo_pairs[:1000])).warnings == []
+    english.insert(700, english.pop(300))
+    (warning,) = prepare(aligned(list(zip(french, english, strict=True)))).warnings
+    assert re.search(r"out of step at about lines 301 to 700\.", warning)
+
+
+def test_a_count_that_differs_from_the_expected_one_is_reported(prepare, aligned):
+    assert prepare(aligned(GOOD), expected={"train": 6}).warnings == ["train should have 6 pairs, but 5 were read."]

@@ -1,0 +1,84 @@
+import hashlib
+import random
+from pathlib import Path
+
+import pytest
+
+from scoring.corpus import download
+from scoring.corpus.settings import Download
+from scoring.errors import InputError
+
+CONTENT = random.Random(1).randbytes(600_000)
+CHECKSUM = "sha256:" + hashlib.sha256(CONTENT).hexdigest()
+
+
+@pytest.fixture
+def fetch(tmp_path, server, monkeypatch):
+    monkeypatch.setattr(download, "RETRY_SECONDS", 0)
+    server.files["/a"] = CONTENT
+
+    def run(*paths, name="a.bin", mirrored=None, checksum=CHECKSUM, members=None):
+        remote = Download(urls=[server.url + path for path in paths], checksum=checksum, members=members or {})
+        download.fetch(remote, tmp_path / "downloads" / name, mirrored, tmp_path / "verified" / name)
+        return (tmp_path / "verified" / name).read_bytes()
+
+    return run
+
+
+@pytest.mark.parametrize("honours_ranges", [True, False])
+def test_a_cut_download_is_retried_and_resumed(fetch, server, honours_ranges):
+    server.faults, server.honours_ranges = [503, "cut"], honours_ranges
+    assert fetch("/a") == CONTENT
+    assert server.ranges[0] is None
+    assert 0 < int(server.ranges[1][6:-1]) <= 300_000
+
+
+@pytest.mark.parametrize("now", [CONTENT, CONTENT[::-1]], ids=["same", "replaced"])
+def test_the_next_call_resumes_unless_the_file_changed(fetch, server, tmp_path, now):
+    server.faults = ["cut", 503, 503, 503]
+    with pytest.raises(InputError, match="503"):
+        fetch("/a", checksum=None)
+    assert not (tmp_path / "downloads" / "a.bin").exists()
+    server.files["/a"] = now
+    assert fetch("/a", checksum=None) == now
+    assert server.ranges[-1] is not None
+
+
+def test_mirrors_are_tried_in_turn(fetch, server):
+    server.files["/wrong"] = b"other bytes"
+    assert fetch("/missing", "/wrong", "/a") == CONTENT
+
+
+@pytest.mark.parametrize("name, checksum", [("a.bin", CHECKSUM), ("a.csv", None), ("a.zip", None), ("a.gz", None)])
+def test_an_error_page_is_never_kept(fetch, server, tmp_path, name, checksum):
+    server.files["/page"] = b"<!DOCTYPE html><html>Sign in</html>"
+    with pytest.raises(InputError) as raised:
+        fetch("/page", name=name, checksum=checksum)
+    for needed in (f"{server.url}/page", str(tmp_path / "downloads" / name), "reports/demo_rarity_sqrt.html"):
+        assert needed in str(raised.value)
+    assert not list((tmp_path / "downloads").iterdir())
+
+
+def test_mirrored_and_hand_placed_files_are_verified_and_never_deleted(fetch, server, write):
+    assert fetch("/a", mirrored=Path(write("mirror/a.bin", CONTENT))) == CONTENT
+    placed = Path(write("downloads/a.bin", b"wrong"))
+    with pytest.raises(InputError, match="not the expected file"):
+        fetch("/a")
+    assert placed.read_bytes() == b"wrong"
+    placed.write_bytes(CONTENT)
+    assert fetch("/a") == CONTENT
+    assert server.ranges == []
+
+
+@pytest.mark.parametrize(
+    "checksum", ["md5:b1946ac92492d2347c6235b4d2611184", "git-blob:ce013625030ba8dba906f756967f9e9ca394464a"]
+)
+def test_other_kinds_of_checksum(fetch, server, checksum):
+    server.files["/hello"] = b"hello\n"
+    assert fetch("/a", "/hello", checksum=checksum) == b"hello\n"
+
+
+def test_a_repacked_archive_passes_on_its_members(fetch, server, archive):
+    server.files["/good"] = Path(archive("good.tgz", {"m": CONTENT})).read_bytes()
+    server.files["/bad"] = Path(archive("bad.tgz", {"m": b"other"})).read_bytes()
+    assert fetch("/bad", "/good", name="a.tgz", members={"m": CHECKSUM[7:]}) == server.files["/good"]

@@ -1,0 +1,72 @@
+import random
+import re
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scoring.corpus.clean import with_keys
+from scoring.corpus.split import linked_groups, split_off
+from scoring.errors import InputError
+
+
+def keyed(pairs):
+    return with_keys(pl.DataFrame(pairs, ["source", "target"], orient="row"))
+
+
+def test_chains_link_across_case_spacing_and_punctuation():
+    pairs = [("Va !", "Go."), ("Allez", "GO"), ("allez…", "Come on"), ("Non", "No"), ("?", "!"), ("…", "–")]
+    groups = linked_groups(keyed(pairs)).tolist()
+    assert groups[0] == groups[1] == groups[2]
+    assert len(set(groups)) == 4
+
+
+@given(st.lists(st.tuples(st.integers(0, 60), st.integers(0, 60)), max_size=40), st.integers(0, 9))
+def test_no_sentence_is_in_two_parts(links, seed):
+    pairs = keyed([(f"s{a}", f"t{b}") for a, b in [*links, *((n, n) for n in range(100, 130))]])
+    parts = pairs.with_columns(split_off(pairs, {"test": 6, "dev": 4}, seed))
+    for side in ("source", "target"):
+        assert parts.group_by(side).agg(pl.n_unique("part"))["part"].max() == 1
+    counts = dict(parts["part"].value_counts().rows())
+    assert counts["test"] >= 6 and counts["dev"] >= 4
+
+
+def test_the_split_follows_the_seed_and_not_the_file_order(demo_pairs):
+    def tested(pairs, seed):
+        table = keyed(pairs)
+        return set(table.filter(split_off(table, {"test": 100}, seed) == "test")["source"])
+
+    shuffled = random.Random(0).sample(demo_pairs, len(demo_pairs))
+    assert tested(demo_pairs, 1) == tested(shuffled, 1) != tested(demo_pairs, 2)
+
+
+def test_paraphrased_pairs_are_as_common_in_dev_and_test_as_in_the_corpus():
+    pairs = keyed([(f"s{n} {k}", f"t{n}") for n in range(4000) for k in range(4)] + [(f"u{n}", f"v{n}") for n in range(16000)])
+    parts = pairs.with_columns(split_off(pairs, {"test": 2000, "dev": 2000}, 1))
+    shares = parts.group_by("part").agg(pl.col("source").str.starts_with("s").mean())["source"]
+    assert shares.to_list() == pytest.approx([0.5] * 3, abs=0.06)
+
+
+def test_a_corpus_that_is_one_chain_cannot_be_split():
+    with pytest.raises(InputError, match=r"split\.test"):
+        split_off(keyed([(f"s{n}", "same") for n in range(50)]), {"test": None}, 1)
+
+
+def test_a_missing_part_is_split_off_beside_a_given_one(prepare, aligned, demo_pairs):
+    result = prepare(aligned(demo_pairs[:1000]), test=aligned(demo_pairs[1000:1020], "test"), split={})
+    assert len(result.test) == 20
+    assert 50 <= len(result.dev) < 60
+
+
+def test_tatoeba_splits_without_a_leak(prepare, real_data):
+    result = prepare({"file": str(real_data / "mirror/fren/eng_-french.csv.zip")}, split={})
+    assert result.read == 175_621
+    assert (len(result.dev), len(result.test)) == pytest.approx((2000, 4000), abs=50)
+    assert len(result.rejected.filter(pl.col("reason") != "duplicate")) <= 0.002 * result.read
+    for side in ("source", "target"):
+        train, dev, test = (
+            {re.sub(r"[\W_]", "", text.casefold()) for text in part[side]}
+            for part in (result.train, result.dev, result.test)
+        )
+        assert not train & dev and not train & test and not dev & test

@@ -1,0 +1,26 @@
+import pytest
+
+from scoring.curriculum.pacing import Pacing, curriculum_length, first_reach
+
+
+@pytest.mark.parametrize("power, quarter", [(1, 0.2575), (2, 0.500075), (3, 0.629961)])
+def test_competence(power, quarter):
+    pacing = Pacing(power, initial=0.01, steps=100)
+    assert [pacing.competence(step) for step in (0, 100, 500)] == [0.01, 1, 1]
+    assert pacing.competence(25) == pytest.approx(quarter, abs=1e-6)
+
+
+def test_the_default_is_the_baseline():
+    assert [Pacing().competence(step) for step in (0, 1, 9)] == [1, 1, 1]
+
+
+def test_t_is_where_the_baseline_reaches_nine_tenths_of_its_final_bleu():
+    assert curriculum_length([100, 200, 300, 400], [10, 30, 42, 40]) == 250
+
+
+def test_t_is_half_the_run_if_the_baseline_learned_nothing():
+    assert curriculum_length([100, 200, 300, 400], [0.3, 0, 0, 0.1]) == 200
+
+
+def test_a_goal_that_is_never_reached():
+    assert first_reach([1, 2], [5, 6], 7) is None

@@ -1,0 +1,45 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scoring.curriculum.pacing import Pacing
+from scoring.curriculum.sampler import Sampler
+
+
+def draws(lengths, pacing, batch_tokens, steps, seed=1):
+    percentiles = np.arange(1, len(lengths) + 1) / len(lengths)
+    return list(islice(Sampler(percentiles, np.array(lengths), pacing, batch_tokens, seed), steps))
+
+
+@given(
+    st.lists(st.integers(1, 30), min_size=1, max_size=300),
+    st.builds(Pacing, st.sampled_from([1, 2, 5]), st.sampled_from([0.01, 0.3, 1]), st.integers(1, 30)),
+    st.integers(30, 200),
+)
+def test_nothing_above_competence_is_served_and_tokens_stay_on_budget(lengths, pacing, batch_tokens):
+    total = 0
+    for step, draw in enumerate(draws(lengths, pacing, batch_tokens, 25)):
+        assert draw.competence == max(pacing.competence(step), 1 / len(lengths))
+        assert (draw.rows.max() + 1) / len(lengths) <= draw.competence
+        assert draw.target_tokens == sum(lengths[row] for row in draw.rows)
+        total += draw.target_tokens
+        assert 0 <= total - (step + 1) * batch_tokens < max(lengths)
+
+
+def test_the_baseline_serves_every_pair_once_a_pass():
+    rows = np.concatenate([draw.rows for draw in draws([5] * 1000, Pacing(), 100, 100)])
+    assert sorted(rows[:1000]) == sorted(rows[1000:]) == list(range(1000))
+    assert list(rows[:1000]) != list(rows[1000:])
+
+
+def test_draws_are_uniform_over_the_admitted_pairs():
+    for draw in draws([1] * 100_000, Pacing(2, 0.01, 20), 2000, 25):
+        assert draw.rows.mean() / 100_000 == pytest.approx(draw.competence / 2, rel=0.06)
+
+
+def test_the_seed_decides_the_order():
+    first, again, other = (list(draws([3] * 500, Pacing(), 90, 1, seed)[0].rows) for seed in (1, 1, 2))
+    assert first == again != other

@@ -1,0 +1,73 @@
+from math import log
+
+import polars as pl
+import pytest
+
+from scoring.scorers import length, random, rarity
+from scoring.scorers.settings import Length, Random, Rarity
+from scoring.words import words
+
+
+@pytest.fixture
+def score(tmp_path):
+    def run(module, settings, **columns):
+        pl.DataFrame(columns).with_row_index("id").write_parquet(tmp_path / "in.parquet")
+        module.score(tmp_path / "in.parquet", tmp_path / "out.parquet", settings)
+        return pl.read_parquet(tmp_path / "out.parquet")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("L'Été 2024, déjà?!", ["l", "'", "été", "2024", ",", "déjà", "?", "!"]),
+        ("我有3个iPad。", ["我", "有", "3", "个", "ipad", "。"]),
+        ("हिन्दी भाषा", ["हिन्दी", "भाषा"]),
+        ("ไทย", ["ไ", "ท", "ย"]),
+        ("<s> a_b", ["<", "s", ">", "a", "_", "b"]),
+        (" ", []),
+    ],
+)
+def test_words(score, text, expected):
+    assert pl.select(words(pl.lit(text))).item().to_list() == expected
+    assert score(length, Length(), source=[text], target=["x"])["difficulty"][0] == len(expected)
+
+
+@pytest.mark.parametrize("side, expected", [("source", [3, 1]), ("target", [2, 0]), ("both", [5, 1])])
+def test_length_by_side(score, side, expected):
+    table = score(length, Length(side=side), source=["Un chat.", "Oui"], target=["A cat", ""])
+    assert table["difficulty"].to_list() == expected
+    assert table.select("source_score", "target_score").rows() == [(3, 2), (1, 0)]
+
+
+def test_rarity_against_written_out_values(score):
+    text = {"source": ["a B", "", "A a c"], "target": ["x", "x", "x y"]}
+    a, other = log(5 / 3), log(5)
+    summed = score(rarity, Rarity(), **text)
+    assert summed["difficulty"].to_list() == pytest.approx([a + other, 0, 2 * a + other])
+    assert summed["target_score"].to_list() == pytest.approx([log(4 / 3), log(4 / 3), log(4 / 3) + log(4)])
+    mean = score(rarity, Rarity(reduce="mean"), **text)
+    assert mean["difficulty"].to_list() == pytest.approx([(a + other) / 2, 0, (2 * a + other) / 3])
+
+
+def test_scores_by_piece(score):
+    pieces = {"source_ids": [[7, 9], [7, 7, 7]], "target_ids": [[5], [5]]}
+    assert score(length, Length(unit="piece"), **pieces)["difficulty"].to_list() == [2, 3]
+    rarities = score(rarity, Rarity(unit="piece"), **pieces)["difficulty"].to_list()
+    assert rarities == pytest.approx([log(5 / 4) + log(5), 3 * log(5 / 4)])
+
+
+def test_the_same_words_in_another_order_tie_exactly(score):
+    sources = ["a b c d e f", "f e d c b a", "a a b", "c c c c d", "e"]
+    difficulty = score(rarity, Rarity(), source=sources, target=sources)["difficulty"]
+    assert difficulty[0] == difficulty[1]
+
+
+def test_random_is_uniform_seeded_and_blind_to_order(score):
+    sources = [f"s{number}" for number in range(2000)]
+    first = score(random, Random(), source=sources, target=sources)["difficulty"]
+    assert [first.quantile(share) for share in (0.1, 0.5, 0.9)] == pytest.approx([0.1, 0.5, 0.9], abs=0.04)
+    backwards = score(random, Random(), source=sources[::-1], target=sources[::-1])["difficulty"]
+    assert first.equals(backwards.reverse())
+    assert not first.equals(score(random, Random(seed=2), source=sources, target=sources)["difficulty"])

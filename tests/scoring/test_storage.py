@@ -1,0 +1,19 @@
+import pytest
+
+from scoring.errors import InputError
+from scoring.storage import read_json, write_text, written_aside
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
+    path = tmp_path / "a.txt"
+    write_text(path, "old")
+    with pytest.raises(OSError, match="No space"), written_aside(path) as scratch:
+        scratch.write_text("half")
+        raise OSError("No space left on device")
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    write_text(tmp_path / "a.json", '{"format": 99}')
+    with pytest.raises(InputError, match="has format 99"):
+        read_json(tmp_path / "a.json")
