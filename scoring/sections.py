@@ -24,5 +24,10 @@ class Section(BaseModel):
         return {} if given is None else given  # YAML's reading of a heading with nothing under it
 
 
+def is_word(value: object, word: str) -> bool:
+    """Whether a value is `true` or `false`. Nested `--config` values all arrive as text."""
+    return isinstance(value, bool | str) and str(value).lower() == word
+
+
 # Lets `false` switch off a limit, as it switches off the steps that have no number.
-OR_OFF = BeforeValidator(lambda value: None if value is False else value)
+OR_OFF = BeforeValidator(lambda value: None if is_word(value, "false") else value)

@@ -1,6 +1,7 @@
 """Parquet tables in and out of Polars."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,12 @@ from scoring.storage import parquet_metadata, written_aside
 
 SIDES = ("source", "target")
 PAIR_COLUMNS = ("id", *SIDES, "origin", "line")
+
+
+def on_both_sides(work: Callable[[pl.Series], pl.Series], pairs: pl.DataFrame) -> list[pl.Series]:
+    """Polars runs a string function on one core, so the two sides go side by side."""
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(work, (pairs[side] for side in SIDES)))
 
 
 def scan_table(path: Path) -> pl.LazyFrame:
@@ -25,4 +32,4 @@ def write_table(
     table: pl.DataFrame | pl.LazyFrame, path: Path, about: Mapping[str, Any] | None = None
 ) -> None:
     with written_aside(path) as scratch:
-        table.lazy().sink_parquet(scratch, compression_level=1, metadata=parquet_metadata(about))
+        table.lazy().sink_parquet(scratch, compression="lz4", metadata=parquet_metadata(about))

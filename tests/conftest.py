@@ -94,13 +94,17 @@ def archive(tmp_path):
     def pack(name, members):
         path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        members = {key: data if isinstance(data, bytes) else data.encode() for key, data in members.items()}
+        members = {
+            key: data if isinstance(data, bytes) else data.encode() for key, data in members.items()
+        }
         if path.suffix == ".zip":
             with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as zipped:
                 for member, data in members.items():
                     zipped.writestr(member, data)
         else:
-            with tarfile.open(path, "w:" + {".tar": "", ".tgz": "gz"}.get(path.suffix, path.suffix[1:])) as tarred:
+            with tarfile.open(
+                path, "w:" + {".tar": "", ".tgz": "gz"}.get(path.suffix, path.suffix[1:])
+            ) as tarred:
                 for member, data in members.items():
                     info = tarfile.TarInfo(member)
                     info.size = len(data)

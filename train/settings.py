@@ -22,8 +22,8 @@ class TrainSettings:
     max_pieces: int = 512
     evaluations: int = 10
 
-    learning_rate: float = 0.01
-    embedding_learning_rate: float = 0.01
+    learning_rate: float = 0.02
+    embedding_learning_rate: float = 0.02
     momentum: float = 0.9
     weight_decay: float = 0.01
     warmup: float = 0.05

@@ -1,6 +1,7 @@
 """The `gradatim` command."""
 
 import argparse
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -30,6 +31,8 @@ def main() -> None:
 
     from workflow.show import describe  # imports Polars, which `run` must not wait for
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         print(describe(arguments.table, arguments.by, max(0, arguments.pairs)))
     except InputError as error:

@@ -53,7 +53,9 @@ class Corpus(CorpusData):
             if not isinstance(languages, list) or len(languages) != 2:
                 raise ValueError(f"{name} needs two `languages`, as in [de, en]")
             base = _for_languages(base, languages)
-        elif isinstance(languages, list) and sorted(map(standard_code, languages)) != sorted(base["languages"]):
+        elif isinstance(languages, list) and sorted(map(standard_code, languages)) != sorted(
+            base["languages"]
+        ):
             raise ValueError(f"{name} is in {' and '.join(base['languages'])}, not {languages}")
         expected = {
             part: count for part, count in base.get("expected", {}).items() if part not in given

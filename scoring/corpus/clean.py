@@ -6,16 +6,17 @@ import polars as pl
 
 from scoring.corpus.rewrite import rewrite_matching
 from scoring.corpus.settings import Cleaning
-from scoring.tables import SIDES
+from scoring.tables import SIDES, on_both_sides
 from scoring.words import sentence_key
 
 KEYS = tuple(f"{side}_key" for side in SIDES)
 # Added to both lengths, since "Go!" may well become "En route !".
 RATIO_SLACK = 15
-# A name or a number is often its own translation.
-COPY_PATTERN = r"\p{L}\P{L}*\s\P{L}*\p{L}|[\p{Han}\p{Thai}\p{Hiragana}\p{Katakana}]{5}"
+# Three words, or five unspaced characters: a name or a number is often its own translation.
+COPY_PATTERN = r"\p{L}.*\s.*\p{L}.*\s.*\p{L}|[\p{Han}\p{Thai}\p{Hiragana}\p{Katakana}]{5}"
 
 _CONTROLS = r"[\p{Cc}\xad]"
+_COLOUR_CODE = r"\x1b\[[0-9;]*m"
 _ODD_SPACE = r"[\s--[ ]]"
 # Below U+0300 and in general punctuation, every character is already in NFC.
 _MAYBE_DECOMPOSED = r"[^\x00-\u02ff\u2002-\u20cf]"
@@ -23,17 +24,18 @@ _MAYBE_DECOMPOSED = r"[^\x00-\u02ff\u2002-\u20cf]"
 
 def normalise(pairs: pl.DataFrame) -> pl.DataFrame:
     """NFC, single plain spaces, and no control characters or soft hyphens. Joiners stay."""
-    return pairs.with_columns(_normalised(pairs[side]) for side in SIDES)
+    # One scan finds the few sentences that need any of this.
+    unusual = f"{_CONTROLS}|{_ODD_SPACE}|{_MAYBE_DECOMPOSED}|^ |  | $"
+    sides = on_both_sides(lambda texts: rewrite_matching(texts, unusual, _normalised), pairs)
+    return pairs.with_columns(sides)
 
 
 def _normalised(texts: pl.Series) -> pl.Series:
-    texts = rewrite_matching(texts, f"{_CONTROLS}|{_ODD_SPACE}|  ", _with_plain_spaces)
+    texts = texts.str.replace_all(f"{_COLOUR_CODE}|{_CONTROLS}", "").str.replace_all(
+        rf"\s{{2,}}|{_ODD_SPACE}", " "
+    )
     texts = rewrite_matching(texts, _MAYBE_DECOMPOSED, lambda some: some.str.normalize("NFC"))
     return texts.str.strip_chars(" ")
-
-
-def _with_plain_spaces(texts: pl.Series) -> pl.Series:
-    return texts.str.replace_all(_CONTROLS, "").str.replace_all(rf"\s{{2,}}|{_ODD_SPACE}", " ")
 
 
 def with_keys(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -51,8 +53,12 @@ def reject(pairs: pl.DataFrame, reason: str, where: pl.Expr | pl.Series) -> pl.D
 
 def clean(pairs: pl.DataFrame, given: pl.DataFrame, settings: Cleaning) -> pl.DataFrame:
     """Runs the steps but `language` on the training pairs. `given` is the user's dev and test pairs."""
-    for reason, where in _pair_rules(settings):
-        pairs = reject(pairs, reason, where)
+    reasons = (pl.when(where).then(pl.lit(reason)) for reason, where in _pair_rules(settings))
+    pairs = (
+        pairs.lazy()
+        .with_columns(reason=pl.coalesce("reason", *reasons))
+        .collect(engine="streaming")
+    )
     if settings.copies:
         pairs = with_keys(pairs)
         alike = (pairs[KEYS[0]] == pairs[KEYS[1]]).arg_true()
@@ -73,7 +79,10 @@ def _pair_rules(settings: Cleaning) -> Iterator[tuple[str, pl.Expr]]:
         yield "empty", pl.any_horizontal(~side.str.contains(r"[^\s\p{Cf}]") for side in sides)
     if limit := settings.max_words:
         # Words here are what spaces divide, so unspaced scripts are never too long by this rule.
-        spaces = (side.str.strip_chars().str.count_matches(" ", literal=True) for side in sides)
+        long_enough = (pl.when(side.str.len_bytes() > 2 * limit).then(side) for side in sides)
+        spaces = (
+            side.str.strip_chars().str.count_matches(" ", literal=True) for side in long_enough
+        )
         yield "too_long", pl.max_horizontal(spaces) >= limit
     if limit := settings.max_characters:
         yield "too_long", pl.max_horizontal(side.str.len_chars() for side in sides) > limit
@@ -87,6 +96,8 @@ def _pair_rules(settings: Cleaning) -> Iterator[tuple[str, pl.Expr]]:
 
 def _weighted_length(text: pl.Expr) -> pl.Expr:
     """Length in characters, where one that spells a word or a syllable counts for several letters."""
-    ideographs = text.str.count_matches(r"[\u3400-\u9fff]")
-    syllables = text.str.count_matches(r"[\u1200-\u137f\u3040-\u30ff\uac00-\ud7af]")
-    return text.str.len_chars() + 2 * ideographs + syllables
+    characters = text.str.len_chars()
+    non_latin = pl.when(4 * text.str.len_bytes() > 5 * characters).then(text)
+    ideographs = non_latin.str.count_matches(r"[\u3400-\u9fff]")
+    syllables = non_latin.str.count_matches(r"[\u1200-\u137f\u3040-\u30ff\uac00-\ud7af]")
+    return characters + (2 * ideographs + syllables).fill_null(0)

@@ -65,7 +65,10 @@ def _sampled_languages(texts: pl.Series) -> list[str | None]:
     spread = texts.gather_every(max(1, len(texts) // (4 * SAMPLE_PAIRS)))
     long_enough = spread.filter(spread.str.len_bytes() >= SHORTEST_BYTES)
     sample = long_enough.gather_every(max(1, len(long_enough) // SAMPLE_PAIRS))
-    return [found[0][0] if found and found[0][1] > 0.5 else None for found in map(_guesses, _prepared(sample))]
+    return [
+        found[0][0] if found and found[0][1] > 0.5 else None
+        for found in map(_guesses, _prepared(sample))
+    ]
 
 
 def _share(codes: list[str | None], language: str) -> float:

@@ -17,8 +17,8 @@ from scoring.errors import InputError
 from scoring.storage import write_json
 from scoring.tables import PAIR_COLUMNS, SIDES, write_table
 
-# More undecodable pairs than this is a wrong encoding, not damage.
-INVALID_LIMIT = (10, 0.02)  # pairs, and share of the entry
+# More unreadable pairs than this is a wrong encoding or format, not damage.
+DAMAGE_LIMIT = (10, 0.02)  # pairs, and share of the entry
 RANGES_SHOWN = 5
 
 
@@ -86,12 +86,15 @@ def _check_readable(pairs: pl.DataFrame, part: str) -> Iterator[str]:
     invalid, malformed = (
         pairs["line"].filter(pairs["reason"] == why) for why in (INVALID_BYTES, MALFORMED)
     )
-    if len(invalid) > max(INVALID_LIMIT[0], INVALID_LIMIT[1] * len(pairs)):
+    many = max(DAMAGE_LIMIT[0], DAMAGE_LIMIT[1] * len(pairs))
+    if len(invalid) > many:
         raise InputError(
             f"{origin}: {len(invalid):,} pairs, the first on line {invalid[0]:,}, have bytes that their "
             "file's encoding does not allow. Set the right `encoding`, or save the files as UTF-8."
         )
     if part == "train":
+        if len(malformed) > many:
+            yield f"{origin}: {len(malformed):,} rows are not pairs, from line {malformed[0]:,} on."
         return
     if len(malformed):
         raise InputError(

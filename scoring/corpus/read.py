@@ -18,7 +18,7 @@ from scoring.corpus.readers.tmx import read_tmx
 from scoring.corpus.rewrite import rewrite_matching
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError
-from scoring.tables import SIDES
+from scoring.tables import on_both_sides
 
 INVALID_BYTES = "invalid_bytes"
 _FORMATS = {
@@ -46,14 +46,11 @@ def read_entry(
     sources = _sources(entry, languages, paths)
     aligned = len(sources) == 2
     unescape = aligned if entry.unescape is None else entry.unescape
-    blocks = [
-        _tidy(block, unescape, sources[0])
-        for block in _blocks(sources, entry, languages)
-        if len(block)
-    ]
+    blocks = list(filter(len, _blocks(sources, entry, languages)))
     if not blocks:
         raise InputError(f"{' and '.join(map(str, sources))}: empty, 0 pairs read.")
-    return pl.concat(blocks).with_columns(origin=pl.lit(str(sources[0]))), aligned
+    pairs = pl.concat(blocks).with_columns(origin=pl.lit(str(sources[0])))
+    return _tidy(pairs, unescape), aligned
 
 
 def _sources(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]) -> list[Source]:
@@ -121,28 +118,34 @@ def _blocks(
     )
 
 
-def _tidy(block: pl.DataFrame, unescape: bool, origin: Source) -> pl.DataFrame:
+def _tidy(pairs: pl.DataFrame, unescape: bool) -> pl.DataFrame:
     """Makes each sentence one line, and marks the pairs with bytes that could not be decoded."""
-    for side in SIDES:
-        texts = block[side]
-        if (texts.str.len_bytes() > LINE_LIMIT).any() and (
-            over := texts.str.len_chars() > LINE_LIMIT
-        ).any():
-            line = block["line"].filter(over)[0]
-            raise InputError(
-                f"{origin}, line {line:,}, is over the limit of {LINE_LIMIT:,} characters."
-            )
+    untidy = rf"[{_BREAKS}\ufeff{INVALID}{'&' * unescape}]"
+    invalid_rows = []
+
+    def tidied(texts: pl.Series) -> pl.Series:
+        _check_lengths(pairs, texts)
+        rows = texts.str.contains(untidy).arg_true()
+        some = texts.gather(rows)
+        invalid_rows.append(rows.filter(some.str.contains(INVALID, literal=True)))
         if unescape:
-            texts = rewrite_matching(texts, "&", _unescaped)
-        texts = rewrite_matching(texts, rf"[{_BREAKS}\ufeff]", _on_one_line)
-        invalid = texts.str.contains(INVALID, literal=True)
-        if invalid.any():
-            texts = texts.str.replace_all(INVALID, "\ufffd", literal=True)
-            block = block.with_columns(
-                reason=pl.when(invalid).then(pl.lit(INVALID_BYTES)).otherwise("reason")
-            )
-        block = block.with_columns(texts)
-    return block
+            some = rewrite_matching(some, "&", _unescaped)
+        some = _on_one_line(some).str.replace_all(INVALID, "\ufffd", literal=True)
+        return texts.scatter(rows, some) if len(rows) else texts
+
+    sides = on_both_sides(tidied, pairs)
+    return pairs.with_columns(
+        *sides, pairs["reason"].scatter(pl.concat(invalid_rows), INVALID_BYTES)
+    )
+
+
+def _check_lengths(pairs: pl.DataFrame, texts: pl.Series) -> None:
+    rows = (texts.str.len_bytes() > LINE_LIMIT).arg_true()
+    for row in rows.filter(texts.gather(rows).str.len_chars() > LINE_LIMIT):
+        raise InputError(
+            f"{pairs['origin'][row]}, line {pairs['line'][row]:,}, is over the limit of "
+            f"{LINE_LIMIT:,} characters."
+        )
 
 
 def _on_one_line(texts: pl.Series) -> pl.Series:

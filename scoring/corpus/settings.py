@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from scoring.corpus.languages import find_languages, is_code, standard_code
 from scoring.errors import unknown
-from scoring.sections import OR_OFF, Section
+from scoring.sections import OR_OFF, Section, is_word
 
 PARTS = ("train", "dev", "test")
 Code = Annotated[str, BeforeValidator(standard_code)]
@@ -101,9 +101,9 @@ class Cleaning(Section):
     @model_validator(mode="before")
     @classmethod
     def _from_switch(cls, given: Any) -> Any:
-        if isinstance(given, bool):
-            return {} if given else dict.fromkeys(cls.model_fields, False)
-        return given
+        if is_word(given, "false"):
+            return dict.fromkeys(cls.model_fields, False)
+        return {} if is_word(given, "true") else given
 
 
 class SplitSettings(Section):

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from scoring.scorers.settings import Length
-from scoring.scorers.sides import score_sides
+from scoring.scorers.sides import score_sides, token_counts
 
 
 def score(table: Path, output: Path, settings: Length) -> None:
-    score_sides(lambda sentences: sentences["tokens"].list.len(), table, output, settings)
+    score_sides(token_counts, table, output, settings)

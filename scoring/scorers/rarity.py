@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from scoring.scorers.settings import Rarity
-from scoring.scorers.sides import score_sides
+from scoring.scorers.sides import score_sides, tokens
 
 # Costs are added as integers. The sum is then the same in any word order, so ties stay ties.
 STEPS_PER_NAT = 2**32
@@ -16,15 +16,20 @@ def score(table: Path, output: Path, settings: Rarity) -> None:
     score_sides(_surprisal, table, output, settings)
 
 
-def _surprisal(sentences: pl.DataFrame) -> pl.Series:
-    tokens = sentences["tokens"].explode(empty_as_null=False)
-    types = (
-        tokens.cast(pl.Categorical).to_physical() if tokens.dtype == pl.String else tokens
-    ).to_numpy()
+def _surprisal(sentences: pl.Series) -> pl.Series:
+    # In blocks, because a word as a string takes many times the memory of its number.
+    numbered = pl.concat(
+        _numbered(tokens(block["text"])) for block in sentences.to_frame("text").iter_slices(50_000)
+    )
+    types = numbered.explode(empty_as_null=False).to_physical().to_numpy()
     counts = np.bincount(types).clip(min=1)
     costs = np.rint(np.log(max(1, len(types)) / counts) * STEPS_PER_NAT).astype(np.uint64)
     # The running total may wrap around; the differences are still exact.
     running = np.zeros(len(types) + 1, dtype=np.uint64)
     np.cumsum(costs[types], out=running[1:])
-    ends = sentences["tokens"].list.len().cast(pl.Int64).cum_sum().to_numpy()
+    ends = numbered.list.len().cast(pl.Int64).cum_sum().to_numpy()
     return pl.Series(np.diff(running[np.append(0, ends)]) / STEPS_PER_NAT)
+
+
+def _numbered(lists: pl.Series) -> pl.Series:
+    return lists.cast(pl.List(pl.Categorical)) if lists.dtype == pl.List(pl.String) else lists

@@ -22,7 +22,12 @@ class Folder:
         environment = {key: value for key, value in os.environ.items() if key != "GRADATIM_MIRROR"}
         command = [Path(sys.executable).with_name("gradatim"), *arguments]
         done = subprocess.run(
-            command, cwd=self.path, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            command,
+            cwd=self.path,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
         )
         assert (done.returncode == 0) == succeeds, done.stdout
         return done.stdout
@@ -38,7 +43,7 @@ class Folder:
 
 @pytest.fixture
 def folder(tmp_path):
-    return Folder(tmp_path / "l'été [1] \"x\"")
+    return Folder(tmp_path / 'l\'été [1] "x"')
 
 
 @pytest.fixture(scope="module")

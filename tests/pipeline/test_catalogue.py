@@ -14,11 +14,16 @@ from workflow.corpora import Corpus
 def train_tags(xml):
     """WIT3's XML of a set, rewritten as its training files are."""
     lines = xml.decode().splitlines()[3:-2]
-    return "".join(" " + (line.partition(">")[2].removesuffix("</seg>") if "<seg" in line else line) + "\n" for line in lines)
+    return "".join(
+        " " + (line.partition(">")[2].removesuffix("</seg>") if "<seg" in line else line) + "\n"
+        for line in lines
+    )
 
 
 def as_sgml(plain):
-    segments = "".join(f'<seg id="{n}">{line}</seg>\n' for n, line in enumerate(plain.decode().split("\n")[:-1], 1))
+    segments = "".join(
+        f'<seg id="{n}">{line}</seg>\n' for n, line in enumerate(plain.decode().split("\n")[:-1], 1)
+    )
     return f'<srcset setid="x">\n<doc docid="d">\n{segments}</doc>\n</srcset>\n'
 
 
@@ -39,28 +44,54 @@ def layouts(samples):
     sides = {"en": "src.en", "de": "ref.de"}
     return {
         "envi": (
-            {"train-en-vi.tgz": {"train.*": lambda code: sample(f"iwslt15-stanford/train.10k.{code}")}},
+            {
+                "train-en-vi.tgz": {
+                    "train.*": lambda code: sample(f"iwslt15-stanford/train.10k.{code}")
+                }
+            },
             (10_000, 1553, 1268),
         ),
         "iwslt16-fren": (
-            {"fr-en.tgz": tags | {f"fr-en/IWSLT16.TED.{name}.fr-en.*.xml": ted(16, name) for name in ("tst2013", "tst2014")}},
+            {
+                "fr-en.tgz": tags
+                | {
+                    f"fr-en/IWSLT16.TED.{name}.fr-en.*.xml": ted(16, name)
+                    for name in ("tst2013", "tst2014")
+                }
+            },
             (1664, 1026, 1305),
         ),
         "iwslt17-fren": (
-            {"fr-en.tgz": tags | {f"fr-en/IWSLT17.TED.{name}.fr-en.*.xml": ted(17, name, "en-fr") for name in ("dev2010", "tst2015")}},
+            {
+                "fr-en.tgz": tags
+                | {
+                    f"fr-en/IWSLT17.TED.{name}.fr-en.*.xml": ted(17, name, "en-fr")
+                    for name in ("dev2010", "tst2015")
+                }
+            },
             (1664, 890, 1210),
         ),
         "ende": (
             {
-                "training-parallel-europarl-v7.tgz": {"training/europarl-v7.de-en.*": news("news-test2008")},
-                "training-parallel-commoncrawl.tgz": {"commoncrawl.de-en.*": lambda code: sample(f"wmt-noisy/train.10k.{code}")},
-                "training-parallel-nc-v11.tgz": {"training-parallel-nc-v11/news-commentary-v11.de-en.*": news("newstest2009")},
+                "training-parallel-europarl-v7.tgz": {
+                    "training/europarl-v7.de-en.*": news("news-test2008")
+                },
+                "training-parallel-commoncrawl.tgz": {
+                    "commoncrawl.de-en.*": lambda code: sample(f"wmt-noisy/train.10k.{code}")
+                },
+                "training-parallel-nc-v11.tgz": {
+                    "training-parallel-nc-v11/news-commentary-v11.de-en.*": news("newstest2009")
+                },
                 "test-full.tgz": {
-                    f"test-full/newstest2014-deen-{side}.sgm": lambda _, side=side: sample(f"wmt-sgm/newstest2014-deen-{side}.sgm")
+                    f"test-full/newstest2014-deen-{side}.sgm": lambda _, side=side: sample(
+                        f"wmt-sgm/newstest2014-deen-{side}.sgm"
+                    )
                     for side in sides.values()
                 },
                 "test.tgz": {
-                    f"test/newstest2016-ende-{side}.sgm": lambda _, code=code: as_sgml(news("newstest2016-ende")(code))
+                    f"test/newstest2016-ende-{side}.sgm": lambda _, code=code: as_sgml(
+                        news("newstest2016-ende")(code)
+                    )
                     for code, side in sides.items()
                 },
             },
@@ -77,12 +108,17 @@ def test_a_built_in_corpus_end_to_end(folder, server, archive, real_data, name):
     for file, download in corpus.downloads.items():
         if file in archives:
             members = {
-                pattern.replace("*", code): content(code) for pattern, content in archives[file].items() for code in corpus.languages
+                pattern.replace("*", code): content(code)
+                for pattern, content in archives[file].items()
+                for code in corpus.languages
             }
             served = Path(archive(file, members)).read_bytes()
             hashes = {"checksum": "sha256:" + hashlib.sha256(served).hexdigest()}
         else:  # the real archive, against the catalogue's own hashes
-            served, hashes = (real_data / "mirror" / name / file).read_bytes(), {"members": download.members}
+            served, hashes = (
+                (real_data / "mirror" / name / file).read_bytes(),
+                {"members": download.members},
+            )
         server.files[f"/{file}"] = served
         downloads[file] = {"urls": [f"{server.url}/{file}"], **hashes}
     folder.configure(corpora={name: {"downloads": downloads}})
@@ -94,11 +130,16 @@ def test_a_built_in_corpus_end_to_end(folder, server, archive, real_data, name):
 
 
 def test_a_tatoeba_pair_and_a_users_urls(folder, server, archive, demo_pairs):
-    french, english = ("".join(f"{line}\n" for line in side) for side in zip(*demo_pairs[:100], strict=True))
+    french, english = (
+        "".join(f"{line}\n" for line in side) for side in zip(*demo_pairs[:100], strict=True)
+    )
     members = {"Tatoeba.en-fr.fr": french, "Tatoeba.en-fr.en": english, "README": ""}
     server.files |= {"/t.zip": Path(archive("t.zip", members)).read_bytes()}
     server.files |= {"/fr/a%20b.txt": french.encode(), "/en/a%20b.txt": english.encode()}
-    opus = {"based_on": "tatoeba", "downloads": {"en-fr.txt.zip": {"urls": [f"{server.url}/t.zip"]}}}
+    opus = {
+        "based_on": "tatoeba",
+        "downloads": {"en-fr.txt.zip": {"urls": [f"{server.url}/t.zip"]}},
+    }
     urls = {"train": [{code: f"{server.url}/{code}/a%20b.txt" for code in ("fr", "en")}]}
     common = {"languages": ["en", "fr"], "split": {"dev": 0, "test": 0}}
     folder.configure(corpora={"opus": opus | common, "urls": urls | common})

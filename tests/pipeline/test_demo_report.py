@@ -12,13 +12,14 @@ from workflow.report.page import render
 
 PAGE = "reports/demo_rarity_sqrt.html"
 SETTINGS = {"seeds": [1, 2], "train": {"steps": 100, "evaluations": 3}}
-pytestmark = pytest.mark.xdist_group("demo")
 
 
 @pytest.fixture(scope="module")
 def built(shared_folder):
     shared_folder.configure(**SETTINGS)
-    (shared_folder.path / "train.py").write_text("raise SystemExit('the user’s own train.py')", encoding="utf-8")
+    (shared_folder.path / "train.py").write_text(
+        "raise SystemExit('the user’s own train.py')", encoding="utf-8"
+    )
     shared_folder.output = shared_folder.run(PAGE)
     return shared_folder
 
@@ -47,7 +48,11 @@ def test_the_arms_differ_only_in_pacing(built, report):
         assert (served["max_percentile"] <= served["competence"]).all()
         assert (len(served), served["target_tokens"].sum()) == (100, paced["target_tokens"])
         assert served["competence"][0] == 0.01
-        good = [point["step"] for point in plain["curve"] if point["dev_bleu"] >= 0.9 * plain["curve"][-1]["dev_bleu"]]
+        good = [
+            point["step"]
+            for point in plain["curve"]
+            if point["dev_bleu"] >= 0.9 * plain["curve"][-1]["dev_bleu"]
+        ]
         assert good[0] - 34 <= paced["pacing"]["steps"] <= good[0]
 
 
@@ -61,7 +66,10 @@ def test_progress_reaches_the_user(built):
         ([PAGE], {}),
         ([PAGE, "--config", "mirror=/elsewhere", "table=[random]"], {}),
         (["reports/demo_rarity_linear.html"], {"train_curriculum": 2, "decode_test": 2}),
-        ([PAGE, "--config", "seeds=[1,2,3]"], {"train_baseline": 1, "train_curriculum": 1, "decode_test": 2}),
+        (
+            [PAGE, "--config", "seeds=[1,2,3]"],
+            {"train_baseline": 1, "train_curriculum": 1, "decode_test": 2},
+        ),
         ([PAGE, "--config", "decode={beam: 2}"], {"decode_test": 4}),
         ([PAGE, "--config", "curriculum={steps: 9}"], {"train_curriculum": 2, "decode_test": 2}),
         (
@@ -77,7 +85,9 @@ def test_only_what_a_change_affects_is_rebuilt(built, arguments, jobs):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
 def test_the_page_draws_offline_and_sentences_stay_text(built, report, tmp_path):
     markup = "</script><script>document.title='x'</script><b>{{ 7 * 7 }}</b>"
-    report["examples"]["easiest"][0]["source"] = report["translations"]["sentences"][0]["baseline"] = markup
+    report["examples"]["easiest"][0]["source"] = report["translations"]["sentences"][0][
+        "baseline"
+    ] = markup
     (tmp_path / "marked.html").write_text(render(report), encoding="utf-8")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -93,4 +103,7 @@ def test_the_page_draws_offline_and_sentences_stay_text(built, report, tmp_path)
             assert trouble == [path.as_uri()]
             assert text.count(markup) == marked
             assert "This corpus is synthetic" in text
-            assert f"{report['verdict']['curriculum_bleu']:.2f} with the curriculum" in page.inner_text("#verdict")
+            assert (
+                f"{report['verdict']['curriculum_bleu']:.2f} with the curriculum"
+                in page.inner_text("#verdict")
+            )

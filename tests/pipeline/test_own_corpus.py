@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -18,7 +19,10 @@ rule score_rarity:
 @pytest.fixture
 def mine(folder, aligned, demo_pairs):
     entry = aligned(demo_pairs[:200], name="my {own} $(text) [é] 'a' \"b\"")
-    entry = {code: os.path.relpath(shutil.move(path, folder.path), folder.path) for code, path in entry.items()}
+    entry = {
+        code: os.path.relpath(shutil.move(path, folder.path), folder.path)
+        for code, path in entry.items()
+    }
     folder.configure(corpora={"mine": {"languages": ["fr", "en"], "train": [entry]}})
     folder.english = folder.path / entry["en"]
     return folder
@@ -30,9 +34,15 @@ def test_a_table_from_oddly_named_files_follows_their_changes(mine):
     assert table.columns == ["id", "source", "target", "origin", "line", "length", "rarity"]
     assert "Hardest by rarity" in mine.call("show", TABLE)
 
-    sides = ((mine.path / f"data/mine/sorted/length.{side}.txt").read_text(encoding="utf-8") for side in ("source", "target"))
+    sides = (
+        (mine.path / f"data/mine/sorted/length.{side}.txt").read_text(encoding="utf-8")
+        for side in ("source", "target")
+    )
     exported = list(zip(*map(str.splitlines, sides), strict=True))
-    lengths = {(source, target): length for source, target, length in table.select("source", "target", "length").rows()}
+    lengths = {
+        (source, target): length
+        for source, target, length in table.select("source", "target", "length").rows()
+    }
     assert [lengths[pair] for pair in exported] == sorted(table["length"])
 
     assert mine.planned(TABLE) == {}
@@ -50,6 +60,17 @@ def test_a_users_rule_wins_and_is_never_stood_in_for(mine):
     assert scores["percentile"].is_sorted(descending=True)
 
 
+def test_the_scorer_in_the_docs(mine):
+    page = (Path(__file__).parents[2] / "docs/scores.md").read_text(encoding="utf-8")
+    (mine.path / "rules.smk").write_text(page.split("```python")[1].split("```")[0])
+    mine.english.with_suffix(".fr").write_text(
+        "".join("Oui" + ", oui" * (n % 3) + f" {n}\n" for n in range(200))
+    )
+    mine.run(TABLE, "--config", "table=[commas]", "corpora={mine: {clean: false}}")
+    table = pl.read_parquet(mine.path / TABLE, glob=False)
+    assert table["commas"].to_list() == [number % 3 for number in table["id"]]
+
+
 @pytest.mark.parametrize(
     "arguments, harm, message",
     [
@@ -57,7 +78,11 @@ def test_a_users_rule_wins_and_is_never_stood_in_for(mine):
         ([TABLE], lambda file: file.unlink(), "there is no file my {own}"),
         (["reports/mien_rarity_sqrt.html"], None, "unknown corpus 'mien'. Did you mean 'mine'?"),
         (["data/mien/difficulty.parquet"], None, "unknown corpus 'mien'"),
-        (["reports/mine_rarety_sqrt.html"], None, "unknown scorer 'rarety'. Did you mean 'rarity'?"),
+        (
+            ["reports/mine_rarety_sqrt.html"],
+            None,
+            "unknown scorer 'rarety'. Did you mean 'rarity'?",
+        ),
         (["reports/mine_rarity_sqr.html"], None, "unknown pacing 'sqr'. Did you mean 'sqrt'?"),
         (["reports/Mine_rarity_sqrt.html"], None, "unknown corpus 'Mine'. Did you mean 'mine'?"),
         ([TABLE, "--config", "tabel=[length]"], None, "unknown key 'tabel'. Did you mean 'table'?"),

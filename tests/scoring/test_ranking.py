@@ -12,8 +12,12 @@ from scoring.ranking import rank_scores
 
 def ranked(sources, **raw):
     with tempfile.TemporaryDirectory(suffix="[1]") as name:
-        train, scores, output = (Path(name, f"{table}.parquet") for table in ("train", "raw", "out"))
-        pl.DataFrame({"id": range(len(sources)), "source": sources, "target": sources}).write_parquet(train)
+        train, scores, output = (
+            Path(name, f"{table}.parquet") for table in ("train", "raw", "out")
+        )
+        pl.DataFrame(
+            {"id": range(len(sources)), "source": sources, "target": sources}
+        ).write_parquet(train)
         pl.DataFrame(raw).write_parquet(scores)
         rank_scores(train, scores, output)
         return pl.read_parquet(output, glob=False)
@@ -41,7 +45,10 @@ def test_ranks_follow_difficulty_and_ties_ignore_file_order(difficulty):
         ({"id": [0, 1], "difficulty": [1.0, 2.0]}, r"1 ids are missing, such as \[2\]"),
         ({"id": [0, 1, 1, 2], "difficulty": [1.0] * 4}, r"are repeated, such as \[1\]"),
         ({"id": [0, 1, 2, 7], "difficulty": [1.0] * 4}, r"not in train.parquet, such as \[7\]"),
-        ({"id": [0, 1, 2], "difficulty": [1.0, float("nan"), None]}, "2 ids have no finite difficulty"),
+        (
+            {"id": [0, 1, 2], "difficulty": [1.0, float("nan"), None]},
+            "2 ids have no finite difficulty",
+        ),
         ({"id": [0, 1, 2], "score": [1.0] * 3}, "`difficulty`"),
     ],
 )

@@ -2,10 +2,12 @@ from math import log
 
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from scoring.scorers import length, random, rarity
 from scoring.scorers.settings import Length, Random, Rarity
-from scoring.words import words
+from scoring.words import count_words, words
 
 
 @pytest.fixture
@@ -34,7 +36,15 @@ def test_words(score, text, expected):
     assert score(length, Length(), source=[text], target=["x"])["difficulty"][0] == len(expected)
 
 
-@pytest.mark.parametrize("side, expected", [("source", [3, 1]), ("target", [2, 0]), ("both", [5, 1])])
+@given(st.lists(st.text(max_size=12) | st.text("aé1İ 猫ー.\u0301\u00a0", max_size=12), min_size=1))
+def test_counting_words_agrees_with_listing_them(texts):
+    listed = pl.select(words(pl.lit(pl.Series(texts)))).to_series()
+    assert count_words(pl.Series(texts)).to_list() == listed.list.len().to_list()
+
+
+@pytest.mark.parametrize(
+    "side, expected", [("source", [3, 1]), ("target", [2, 0]), ("both", [5, 1])]
+)
 def test_length_by_side(score, side, expected):
     table = score(length, Length(side=side), source=["Un chat.", "Oui"], target=["A cat", ""])
     assert table["difficulty"].to_list() == expected
@@ -46,7 +56,9 @@ def test_rarity_against_written_out_values(score):
     a, other = log(5 / 3), log(5)
     summed = score(rarity, Rarity(), **text)
     assert summed["difficulty"].to_list() == pytest.approx([a + other, 0, 2 * a + other])
-    assert summed["target_score"].to_list() == pytest.approx([log(4 / 3), log(4 / 3), log(4 / 3) + log(4)])
+    assert summed["target_score"].to_list() == pytest.approx(
+        [log(4 / 3), log(4 / 3), log(4 / 3) + log(4)]
+    )
     mean = score(rarity, Rarity(reduce="mean"), **text)
     assert mean["difficulty"].to_list() == pytest.approx([(a + other) / 2, 0, (2 * a + other) / 3])
 
@@ -67,7 +79,11 @@ def test_the_same_words_in_another_order_tie_exactly(score):
 def test_random_is_uniform_seeded_and_blind_to_order(score):
     sources = [f"s{number}" for number in range(2000)]
     first = score(random, Random(), source=sources, target=sources)["difficulty"]
-    assert [first.quantile(share) for share in (0.1, 0.5, 0.9)] == pytest.approx([0.1, 0.5, 0.9], abs=0.04)
+    assert [first.quantile(share) for share in (0.1, 0.5, 0.9)] == pytest.approx(
+        [0.1, 0.5, 0.9], abs=0.04
+    )
     backwards = score(random, Random(), source=sources[::-1], target=sources[::-1])["difficulty"]
     assert first.equals(backwards.reverse())
-    assert not first.equals(score(random, Random(seed=2), source=sources, target=sources)["difficulty"])
+    assert not first.equals(
+        score(random, Random(seed=2), source=sources, target=sources)["difficulty"]
+    )

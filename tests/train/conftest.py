@@ -12,7 +12,9 @@ from train.settings import TrainSettings
 def model():
     """Random throughout: a fresh model's zeroed branches would hide any fault in attention."""
     torch.manual_seed(3)
-    model = Transformer(TrainSettings(encoder_layers=2, decoder_layers=2, width=16, ffn_width=24, heads=2), 12)
+    model = Transformer(
+        TrainSettings(encoder_layers=2, decoder_layers=2, width=16, ffn_width=24, heads=2), 12
+    )
     for parameter in model.parameters():
         torch.nn.init.normal_(parameter, std=0.35)
     return model

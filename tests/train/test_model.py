@@ -24,7 +24,10 @@ def test_packing_keeps_every_pair_whole(packed, pairs):
 
 
 def test_pairs_in_one_row_do_not_see_each_other(model, packed):
-    pairs = [(torch.randint(4, 12, (n % 9,)).tolist(), torch.randint(4, 12, (n % 7,)).tolist()) for n in range(50)]
+    pairs = [
+        (torch.randint(4, 12, (n % 9,)).tolist(), torch.randint(4, 12, (n % 7,)).tolist())
+        for n in range(50)
+    ]
     together = packed(*zip(*pairs, strict=True))
     assert 1 < len(together.source.tokens) < len(pairs)
     alone = torch.cat([model(packed([source], [target])) for source, target in pairs])
@@ -46,9 +49,16 @@ def test_the_loss_and_its_gradients_equal_pytorchs(monkeypatch, smoothing):
     inputs = torch.randn(30, 8, requires_grad=True), (3 * torch.randn(20, 8)).requires_grad_()
     labels = torch.randint(20, (30,))
     ours = loss.projected_cross_entropy(*inputs, labels, smoothing) / 5
-    theirs = functional.cross_entropy(inputs[0] @ inputs[1].T, labels, label_smoothing=smoothing, reduction="sum") / 5
+    theirs = (
+        functional.cross_entropy(
+            inputs[0] @ inputs[1].T, labels, label_smoothing=smoothing, reduction="sum"
+        )
+        / 5
+    )
     torch.testing.assert_close(ours, theirs)
-    torch.testing.assert_close(torch.autograd.grad(ours, inputs), torch.autograd.grad(theirs, inputs))
+    torch.testing.assert_close(
+        torch.autograd.grad(ours, inputs), torch.autograd.grad(theirs, inputs)
+    )
 
 
 @pytest.mark.parametrize("shape", [(3, 16, 48), (3, 48, 16)])
@@ -62,4 +72,15 @@ def test_orthogonalising_comes_near_the_polar_factor(shape):
 
 def test_the_schedule():
     settings = TrainSettings(steps=10, warmup=0.2, decay=0.5)
-    assert [rate_factor(step, settings) for step in range(10)] == [0.5, 1, 1, 1, 1, 1, 0.8, 0.6, 0.4, 0.2]
+    assert [rate_factor(step, settings) for step in range(10)] == [
+        0.5,
+        1,
+        1,
+        1,
+        1,
+        1,
+        0.8,
+        0.6,
+        0.4,
+        0.2,
+    ]

@@ -30,17 +30,23 @@ BRIEF = replace(PRESETS["micro"], steps=6, batch_tokens=200, evaluations=2, prec
 def shards(tmp_path_factory, demo_pairs):
     data = tmp_path_factory.mktemp("corpus")
     short = [pair for pair in demo_pairs if len(pair[1].split()) <= 8]
-    (data / "a.tsv").write_text("fr\ten\n" + "".join(f"{a}\t{b}\n" for a, b in short), encoding="utf-8")
+    (data / "a.tsv").write_text(
+        "fr\ten\n" + "".join(f"{a}\t{b}\n" for a, b in short), encoding="utf-8"
+    )
     corpus = CorpusData(languages=["fr", "en"], train="a.tsv", split={"dev": 40, "test": 60})
     prepare_corpus(corpus, {"a.tsv": data / "a.tsv"}, data)
-    train, dev, test, raw, scores, pieces = (data / f"{name}.parquet" for name in "train dev test raw scores pieces".split())
+    train, dev, test, raw, scores, pieces = (
+        data / f"{name}.parquet" for name in ["train", "dev", "test", "raw", "scores", "pieces"]
+    )
     learn_subwords(train, data / "model", SubwordSettings(), 1)
     encode_pairs(train, data / "model", pieces, 1)
     length.score(train, raw, Length())
     rank_scores(train, raw, scores)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(shard_writer, "SHARD_PAIRS", 500)
-        shard_writer.write_shards(scores, pieces, data / "model", data / "summary.json", dev, test, data / "shards")
+        shard_writer.write_shards(
+            scores, pieces, data / "model", data / "summary.json", dev, test, data / "shards"
+        )
     return data / "shards"
 
 
@@ -48,21 +54,35 @@ def test_shards_hold_every_pair_easiest_first(shards):
     files = sorted(shards.glob("*.parquet"))
     table = pl.concat(map(pl.read_parquet, files))
     assert len(files) > 1 and table["percentile"].is_sorted()
-    assert table.drop("percentile").sort("id").equals(pl.read_parquet(shards.parent / "pieces.parquet"))
+    assert (
+        table.drop("percentile")
+        .sort("id")
+        .equals(pl.read_parquet(shards.parent / "pieces.parquet"))
+    )
 
 
 def test_the_model_learns(shards, tmp_path):
-    train_run(shards, tmp_path, replace(PRESETS["micro"], steps=200, batch_tokens=400, evaluations=4), Pacing(), seed=1)
+    train_run(
+        shards,
+        tmp_path,
+        replace(PRESETS["micro"], steps=200, batch_tokens=400, evaluations=4),
+        Pacing(),
+        seed=1,
+    )
     decode_test(tmp_path / "model.pt", shards, 5, tmp_path / "test.txt", tmp_path / "test.json")
     references = pl.read_parquet(shards / "held-out/test.parquet")["target"].to_list()
-    expected = sacrebleu.corpus_bleu((tmp_path / "test.txt").read_text().splitlines(), [references]).score
+    expected = sacrebleu.corpus_bleu(
+        (tmp_path / "test.txt").read_text().splitlines(), [references]
+    ).score
     assert read_json(tmp_path / "test.json")["test_bleu"] == pytest.approx(expected)
     assert expected > 70
 
 
 def test_the_checkpoint_is_the_best_on_dev(shards, tmp_path, monkeypatch):
     scores, seen = iter([5.0, 9.0, 7.0]), []
-    monkeypatch.setattr(Bleu, "score", lambda _, translations: seen.append(translations) or next(scores))
+    monkeypatch.setattr(
+        Bleu, "score", lambda _, translations: seen.append(translations) or next(scores)
+    )
     train_run(shards, tmp_path, replace(BRIEF, steps=90, evaluations=3), Pacing(), seed=1)
     checkpoint = Checkpoint.load(tmp_path / "model.pt")
     sources = pl.read_parquet(shards / "held-out/dev.parquet")["source"].to_list()
@@ -71,7 +91,12 @@ def test_the_checkpoint_is_the_best_on_dev(shards, tmp_path, monkeypatch):
 
 
 def test_a_seed_gives_all_arms_one_start_and_repeats_exactly(shards, tmp_path):
-    arms = {"plain": (Pacing(), 1), "again": (Pacing(), 1), "paced": (Pacing(2, 0.01, 4), 1), "other": (Pacing(), 2)}
+    arms = {
+        "plain": (Pacing(), 1),
+        "again": (Pacing(), 1),
+        "paced": (Pacing(2, 0.01, 4), 1),
+        "other": (Pacing(), 2),
+    }
     for name, (pacing, seed) in arms.items():
         train_run(shards, tmp_path / name, BRIEF, pacing, seed)
     plain, again, paced, other = (read_json(tmp_path / name / "run.json") for name in arms)
@@ -114,7 +139,9 @@ train_run(Path("shards"), Path("run"), TrainSettings(width=16, steps=2, evaluati
     assert read_json(tmp_path / "run/run.json")["steps"] == 2
 
 
-@pytest.mark.parametrize("language, tokeniser", [("zh-Hans", "zh"), ("ja", "char"), ("th", "char"), ("fr", "13a")])
+@pytest.mark.parametrize(
+    "language, tokeniser", [("zh-Hans", "zh"), ("ja", "char"), ("th", "char"), ("fr", "13a")]
+)
 def test_bleu_uses_a_tokeniser_that_fits(language, tokeniser):
     metric = Bleu(["我们明天去北京看朋友"], language)
     assert (metric.score(["我们明天去北京看父母"]) > 50) == (tokeniser != "13a")

@@ -11,7 +11,11 @@ def plain_search(next_scores, limit, beam):
     open_ones, finished = [(0.0, [])], []
     for length in range(1, limit + 2):
         scored = [(score, prefix, next_scores(prefix)) for score, prefix in open_ones]
-        longer = [(score + row[piece], [*prefix, piece]) for score, prefix, row in scored for piece in range(4, len(row))]
+        longer = [
+            (score + row[piece], [*prefix, piece])
+            for score, prefix, row in scored
+            for piece in range(4, len(row))
+        ]
         open_ones = sorted(longer, reverse=True)[:beam]
         for score, prefix, row in scored:
             if score + row[EOS] >= open_ones[-1][0] or length > limit:
@@ -27,7 +31,9 @@ def test_cached_batched_search_equals_a_plain_one(model, packed, beam):
     sources = [torch.randint(4, 12, (1 + number % 6,)).tolist() for number in range(16)]
     limits = torch.tensor([len(source) + 3 for source in sources])
     # Likely enough to end early that sentences leave the batch at different steps.
-    model.embedding.weight[EOS] = 1.2 * model.embedding.weight[4:].mean(0) + 0.8 * model.embedding.weight[5]
+    model.embedding.weight[EOS] = (
+        1.2 * model.embedding.weight[4:].mean(0) + 0.8 * model.embedding.weight[5]
+    )
 
     def scorer(source):
         def next_scores(prefix):
@@ -37,7 +43,10 @@ def test_cached_batched_search_equals_a_plain_one(model, packed, beam):
 
         return next_scores
 
-    expected = [plain_search(scorer(source), limit, beam) for source, limit in zip(sources, limits.tolist(), strict=True)]
+    expected = [
+        plain_search(scorer(source), limit, beam)
+        for source, limit in zip(sources, limits.tolist(), strict=True)
+    ]
     tokens = pad_sequence([torch.tensor([*source, EOS]) for source in sources], batch_first=True)
     assert beam_search(model.start_decoding(tokens), limits, beam) == expected
     assert len({len(found) for found in expected}) > 2

@@ -31,13 +31,19 @@ def plan(text):
         ("scorers: {x: {kind: rarity, sid: both}}", "Did you mean 'side'"),
         ("scorers: {x: {kind: rarity, side: left}}", "side: .*'source', 'target' or 'both'"),
         ("scorers: {My_one: {kind: rarity}}", "lower-case letters"),
-        (MINE % ("{file: a.csv, colums: [fr, en]}", ""), "mine.train.0: unknown key 'colums'. Did you mean 'columns'"),
+        (
+            MINE % ("{file: a.csv, colums: [fr, en]}", ""),
+            "mine.train.0: unknown key 'colums'. Did you mean 'columns'",
+        ),
         (MINE % ("{fr: a, de: b}", ""), "files are for fr and de"),
         (MINE % ("{fr: a}", ""), "either one `file`, or two"),
         (MINE % ("{file: a.csv, encoding: latin-99}", ""), "unknown encoding"),
         (MINE % ("a.csv", ", clean: {max_word: 5}"), "Did you mean 'max_words'"),
         (MINE % ("a.csv", ", tset: [a.csv]"), "Did you mean 'test'"),
-        ("corpora: {mine: {languages: [french, en], train: a.csv}}", "'french' is not a language code"),
+        (
+            "corpora: {mine: {languages: [french, en], train: a.csv}}",
+            "'french' is not a language code",
+        ),
         ("corpora: {mine: {based_on: fern}}", "Did you mean 'fren'"),
         ("corpora: {mine: {based_on: tatoeba}}", "languages"),
         ("corpora: {mine: {based_on: fren, languages: [de, en]}}", "fr and en"),
@@ -50,7 +56,13 @@ def test_bad_settings_name_the_key_and_the_nearest(text, message):
 
 @pytest.mark.parametrize(
     "written, key, standard",
-    [("no", "no", "no"), ("pt-BR", "pt_br", "pt-BR"), ("zh_Hans", "zh", "zh-Hans"), ("DE", "de", "de"), ("fra", "FR", "fr")],
+    [
+        ("no", "no", "no"),
+        ("pt-BR", "pt_br", "pt-BR"),
+        ("zh_Hans", "zh", "zh-Hans"),
+        ("DE", "de", "de"),
+        ("fra", "FR", "fr"),
+    ],
 )
 def test_language_codes(written, key, standard):
     text = f"corpora: {{mine: {{languages: [{written}, EN], train: [{{en: b, {key}: a}}]}}}}"
@@ -60,10 +72,17 @@ def test_language_codes(written, key, standard):
 
 
 def test_any_tatoeba_pair_and_either_direction():
-    both = plan("corpora: {a: {based_on: tatoeba, languages: [fr, de]}, b: {based_on: envi, languages: [vi, en]}}")
-    assert json.loads(both.download("a", "de-fr.txt.zip"))["urls"][0].endswith("/moses/de-fr.txt.zip")
+    both = plan(
+        "corpora: {a: {based_on: tatoeba, languages: [fr, de]}, b: {based_on: envi, languages: [vi, en]}}"
+    )
+    assert json.loads(both.download("a", "de-fr.txt.zip"))["urls"][0].endswith(
+        "/moses/de-fr.txt.zip"
+    )
     assert both.corpus("a").train[0].names(("fr", "de")) == ["Tatoeba.de-fr.fr", "Tatoeba.de-fr.de"]
-    assert both.corpus("b").test[0].names(both.corpus("b").languages) == ["tst2013.vi", "tst2013.en"]
+    assert both.corpus("b").test[0].names(both.corpus("b").languages) == [
+        "tst2013.vi",
+        "tst2013.en",
+    ]
 
 
 def test_a_built_in_can_be_adjusted_or_replaced():
@@ -71,7 +90,9 @@ def test_a_built_in_can_be_adjusted_or_replaced():
     assert not plan("corpora: {demo: {languages: [fr, en], train: a.csv}}").corpus("demo").synthetic
 
 
-@pytest.mark.parametrize("name, power", [("linear", 1), ("sqrt", 2), ("root-3", 3), ("root5", 5), ("root-1-5", 1.5)])
+@pytest.mark.parametrize(
+    "name, power", [("linear", 1), ("sqrt", 2), ("root-3", 3), ("root5", 5), ("root-1-5", 1.5)]
+)
 def test_pacing_names(name, power):
     assert json.loads(plan("{}").pacing(name))["power"] == power
 
@@ -80,6 +101,14 @@ def test_a_rules_code_digest_covers_its_imports_and_no_more(monkeypatch):
     modules = ("scoring.scorers.rarity", "train.run", "workflow.report.page")
     before = [commands.code_digest(module) for module in modules]
     original = commands._text
-    for edited, expected in {"words.py": [1, 0, 0], "sampler.py": [0, 1, 0], "page.html.j2": [0, 0, 1]}.items():
-        monkeypatch.setattr(commands, "_text", lambda path, name=edited: original(path) + "#" * (path.name == name))
-        assert [commands.code_digest(module) != old for module, old in zip(modules, before, strict=True)] == expected
+    for edited, expected in {
+        "words.py": [1, 0, 0],
+        "sampler.py": [0, 1, 0],
+        "page.html.j2": [0, 0, 1],
+    }.items():
+        monkeypatch.setattr(
+            commands, "_text", lambda path, name=edited: original(path) + "#" * (path.name == name)
+        )
+        assert [
+            commands.code_digest(module) != old for module, old in zip(modules, before, strict=True)
+        ] == expected

@@ -8,9 +8,13 @@ from workflow.show import describe
 @pytest.fixture
 def scores(tmp_path):
     text = ["moyen", "dur\x1b[2J", "facile"]
-    pl.DataFrame({"id": [0, 1, 2], "source": text, "target": list("mhe")}).write_parquet(tmp_path / "train.parquet")
+    pl.DataFrame({"id": [0, 1, 2], "source": text, "target": list("mhe")}).write_parquet(
+        tmp_path / "train.parquet"
+    )
     (tmp_path / "scores").mkdir()
-    pl.DataFrame({"id": [0, 1, 2], "difficulty": [2.0, 9.0, 1.0]}).write_parquet(tmp_path / "scores/x.parquet")
+    pl.DataFrame({"id": [0, 1, 2], "difficulty": [2.0, 9.0, 1.0]}).write_parquet(
+        tmp_path / "scores/x.parquet"
+    )
     return tmp_path / "scores/x.parquet"
 
 
@@ -18,7 +22,8 @@ def test_scores_are_shown_with_their_text(scores):
     shown = " ".join(describe(scores, None, 1).split())
     assert "3 rows" in shown and "difficulty 4 1 1 2 9 9" in shown
     assert shown.endswith(
-        "Easiest by difficulty 1.0 facile e Middle by difficulty 2.0 moyen m Hardest by difficulty 9.0 dur\ufffd[2J h"
+        "Easiest by difficulty 1.0 facile e Middle by difficulty 2.0 moyen m "
+        "Hardest by difficulty 9.0 dur\ufffd[2J h"
     )
 
 

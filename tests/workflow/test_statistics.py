@@ -8,12 +8,18 @@ BASELINE = [40.0, 41.0, 39.5]
 
 @pytest.mark.parametrize(
     "curriculum, outcome",
-    [([42.0, 43.2, 41.4], "better"), ([38.0, 39.1, 37.3], "worse"), ([41.0, 41.1, 40.0], "no detectable difference")],
+    [
+        ([42.0, 43.2, 41.4], "better"),
+        ([38.0, 39.1, 37.3], "worse"),
+        ([41.0, 41.1, 40.0], "no detectable difference"),
+    ],
 )
 def test_the_interval_is_scipys_paired_one(curriculum, outcome):
     verdict = compare(BASELINE, curriculum)
     assert verdict.outcome == outcome
-    assert verdict.interval == pytest.approx(tuple(ttest_rel(curriculum, BASELINE).confidence_interval()))
+    assert verdict.interval == pytest.approx(
+        tuple(ttest_rel(curriculum, BASELINE).confidence_interval())
+    )
 
 
 def test_equal_scores_and_single_seeds_claim_nothing():

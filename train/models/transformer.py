@@ -33,26 +33,24 @@ class Attention(nn.Module):
         self.query, self.key, self.value = (_linear(width, width) for _ in range(3))
         self.output = _linear(width, width, zero=True)
 
-    def keys_values(self, states: Tensor, turns: Tensor | None) -> KeysValues:
+    def keys_values(self, states: Tensor, turns: Tensor) -> KeysValues:
         values = self.value(states).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         return self._to_heads(self.key(states), turns), values
 
     def forward(
-        self, states: Tensor, turns: Tensor | None, memory: KeysValues, mask: Tensor | None
+        self, states: Tensor, turns: Tensor, memory: KeysValues, mask: Tensor | None
     ) -> Tensor:
         queries = self._to_heads(self.query(states), turns)
         mixed = functional.scaled_dot_product_attention(queries, *memory, mask)
         output: Tensor = self.output(mixed.transpose(1, 2).flatten(2))
         return output
 
-    def _to_heads(self, projected: Tensor, turns: Tensor | None) -> Tensor:
+    def _to_heads(self, projected: Tensor, turns: Tensor) -> Tensor:
         heads = _norm(
             projected.unflatten(-1, (self.heads, -1))
         )  # [rows, length, heads, head width]
-        if turns is not None:
-            pairs = torch.view_as_complex(heads.float().unflatten(-1, (-1, 2)))
-            heads = torch.view_as_real(pairs * turns).flatten(-2)
-        return heads.to(projected.dtype).transpose(1, 2)
+        pairs = torch.view_as_complex(heads.float().unflatten(-1, (-1, 2)))
+        return torch.view_as_real(pairs * turns).flatten(-2).to(projected.dtype).transpose(1, 2)
 
 
 class FeedForward(nn.Module):
@@ -104,7 +102,7 @@ class DecoderLayer(nn.Module):
         states = states + self.attention(normed, turns, (keys, values), mask)
         # A sentence's hypotheses attend to its source as one row of queries, so it is never copied.
         queries = _norm(states).view(len(source[0]), -1, states.shape[-1])
-        states = states + self.source_attention(queries, None, source, source_mask).view(
+        states = states + self.source_attention(queries, turns, source, source_mask).view(
             states.shape
         )
         return states + self.feed_forward(_norm(states)), (keys, values)
@@ -112,6 +110,7 @@ class DecoderLayer(nn.Module):
 
 class Transformer(nn.Module):
     frequencies: Tensor
+    signs: Tensor
 
     def __init__(self, settings: TrainSettings, vocabulary: int) -> None:
         super().__init__()
@@ -123,6 +122,7 @@ class Transformer(nn.Module):
         head_width = settings.width // settings.heads
         frequencies = ROTARY_BASE ** (-torch.arange(0, head_width, 2) / head_width)
         self.register_buffer("frequencies", frequencies, persistent=False)
+        self.register_buffer("signs", torch.arange(settings.width) % 2 * 2.0 - 1, persistent=False)
 
     def forward(self, batch: Batch) -> Tensor:
         """A state for each label: [labels, width]. Times the embeddings, these are the logits."""
@@ -145,10 +145,11 @@ class Transformer(nn.Module):
         for layer in self.encoder:
             states = layer(states, turns, mask)
         states = _norm(states)
-        return [layer.source_attention.keys_values(states, None) for layer in self.decoder]  # type: ignore[union-attr,operator]
+        return [layer.source_attention.keys_values(states, turns) for layer in self.decoder]  # type: ignore[union-attr,operator]
 
     def finish(self, states: Tensor) -> Tensor:
-        return _norm(states)
+        """With tied embeddings a fresh model would repeat its input. The signs hide that likeness."""
+        return _norm(states) * self.signs
 
     def start_decoding(self, sources: Tensor) -> "CachedDecoding":
         return CachedDecoding(self, sources)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 SEPARATORS = "\t,;|"
-_QUOTED_TSV_FIELD = re.compile(r'"(?<![^\t\n]")(?:[^"\t]++|"")*+"(?=[\t\n])')
+_QUOTED_TSV_FIELD = re.compile(r'"(?<![^\t\n]")(?:[^"]++|"")*+"(?=[\t\n])')
 # Joins cells on their way to Polars, which splits strings much faster than it takes nested lists.
 _JOINT = "\ufdd0"
 csv.field_size_limit(LINE_LIMIT)
@@ -105,7 +105,7 @@ def _saved_by_spreadsheet(file: TextFile) -> bool:
         outside = _QUOTED_TSV_FIELD.sub("", text) if fields else text
         outside, quote, tail = outside.partition('"')
         unclosed = quote + tail  # a field may run on into the next block
-        if "\t" in unclosed or len(unclosed) > LINE_LIMIT:
+        if len(unclosed) > LINE_LIMIT:
             return False
         any_quoted = any_quoted or bool(fields)
         doubled = doubled or any('""' in field[1:-1] for field in fields)

@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +18,8 @@ from scoring.corpus.settings import Entry
 from scoring.errors import InputError
 
 NESTED = "translation"
+# An array with a record a line reads the same.
+_AROUND_RECORDS = " \t[],"
 # Numbers keep their spelling: 1e5 is a sentence here.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 
@@ -25,19 +28,19 @@ def read_json_lines(
     file: TextFile, entry: Entry, languages: tuple[str, str]
 ) -> Iterator[pl.DataFrame]:
     lines = file.start().split("\n", 100)[:100]
-    first = next(filter(None, map(_record, lines)), None)
-    if first is None:
+    shapes = Counter(tuple(record) for record in map(_record, lines) if record)
+    if not shapes:
         if any(map(str.strip, lines)):
             raise InputError(f"{file} is not JSON Lines: each line must be one whole object.")
         return iter([])
-    labels = list(first)
+    labels = max(shapes, key=lambda keys: (shapes[keys], len(keys)))
     source, target = (labels[place] for place in column_places(str(file), labels, entry, languages))
     return in_blocks(_json_rows(file, source, target))
 
 
 def _record(line: str) -> dict[str, Any]:
     try:
-        record = _DECODER.decode(line)
+        record = _DECODER.decode(line.strip(_AROUND_RECORDS))
     except (ValueError, RecursionError):
         return {}
     if not isinstance(record, dict):
@@ -56,7 +59,7 @@ def _json_rows(file: TextFile, source_key: str, target_key: str) -> Iterator[Row
             )
             if source is not None and target is not None:
                 yield number, source, target, None
-            elif line.strip():
+            elif line.strip(_AROUND_RECORDS):
                 yield number, line, "", MALFORMED
 
 

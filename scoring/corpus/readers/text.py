@@ -101,7 +101,8 @@ def _encoding(source: Source, languages: tuple[str, ...]) -> str:
     # Detectors rule out UTF-8 at one stray byte, and every accent in the file would be garbled.
     intact = sample.decode(errors="ignore")
     valid_bytes = len(intact.encode())
-    if "\0" not in intact[:100] and len(sample) - valid_bytes <= max(1, valid_bytes - len(intact)):
+    is_wide = sample.count(b"\0") >= max(2, sample.count(b"\n"))  # UTF-16 has a NUL a line or more
+    if not is_wide and len(sample) - valid_bytes <= max(1, valid_bytes - len(intact)):
         return "utf-8"
     spoken = {language.partition("-")[0] for language in languages}
     pages = [page for page, users in _CODE_PAGES.items() if spoken & set(users.split())]

@@ -27,13 +27,25 @@ PAIRS = list(zip(FRENCH.splitlines(), ENGLISH.splitlines(), strict=True))
         lambda s: s.encode("utf-16-be"),
         lambda s: s.encode("cp1252"),
     ],
-    ids="crlf cr bom inner-bom no-final-newline blank-tail utf16 utf16be cp1252".split(),
+    ids=[
+        "crlf",
+        "cr",
+        "bom",
+        "inner-bom",
+        "no-final-newline",
+        "blank-tail",
+        "utf16",
+        "utf16be",
+        "cp1252",
+    ],
 )
 @pytest.mark.parametrize("changed", ["fr", "en"])
 def test_a_file_as_saved_reads_like_the_clean_one(prepare, write, saved, changed):
     files = {"fr": FRENCH, "en": ENGLISH}
     files[changed] = saved(files[changed])
-    result = prepare({code: write(f"a.{code}", content) for code, content in files.items()}, clean=False)
+    result = prepare(
+        {code: write(f"a.{code}", content) for code, content in files.items()}, clean=False
+    )
     assert (result.pairs, result.read) == (PAIRS, 3)
 
 
@@ -65,6 +77,11 @@ def test_an_invalid_byte_costs_only_its_pair(prepare, write, french):
     assert result.train["source"].to_list() == french.splitlines()[::2]
 
 
+def test_a_nul_does_not_change_the_encoding(prepare, write):
+    entry = {"fr": write("a.fr", FRENCH.replace("?", "?\0")), "en": write("a.en", ENGLISH)}
+    assert prepare(entry).pairs == PAIRS
+
+
 def test_utf8_after_a_long_ascii_start(prepare, aligned, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_CHARACTERS", 64)
     pairs = [(f"Il a {number} ans.", f"He is {number}.") for number in range(9)] + PAIRS
@@ -76,7 +93,10 @@ def test_a_replacement_character_in_the_text_is_readable(prepare, aligned):
 
 
 def test_encoding_overrides_detection_and_a_wrong_one_stops(prepare, write):
-    entry = {"fr": write("a.fr", FRENCH * 9, "mac_roman"), "en": write("a.en", ENGLISH * 9, "mac_roman")}
+    entry = {
+        "fr": write("a.fr", FRENCH * 9, "mac_roman"),
+        "en": write("a.en", ENGLISH * 9, "mac_roman"),
+    }
     assert prepare({**entry, "encoding": "mac_roman"}).pairs == PAIRS
     with pytest.raises(InputError, match="`encoding`"):
         prepare({**entry, "encoding": "utf-8"})
@@ -91,7 +111,10 @@ def test_the_code_page_of_the_language_is_considered(prepare, write):
 @pytest.mark.parametrize("ending, packer", [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
 def test_compressed_files(prepare, write, ending, packer):
     packed = packer.compress(FRENCH.encode())
-    assert prepare({"fr": write(f"a.fr.{ending}", packed), "en": write("a.en", ENGLISH)}).pairs == PAIRS
+    assert (
+        prepare({"fr": write(f"a.fr.{ending}", packed), "en": write("a.en", ENGLISH)}).pairs
+        == PAIRS
+    )
     with pytest.raises(InputError, match=rf"cut\.{ending} cannot be read"):
         prepare({"fr": write(f"cut.{ending}", packed[:-9]), "en": write("a.en", ENGLISH)})
 
@@ -121,7 +144,12 @@ def test_one_file_for_both_languages_stops(prepare, write):
 def talks(*sentences_by_talk, indent=""):
     lines = []
     for number, sentences in enumerate(sentences_by_talk):
-        lines += [f'<doc docid="{number}">', f"<talkid>{number}</talkid>", "<title>T</title>", *sentences]
+        lines += [
+            f'<doc docid="{number}">',
+            f"<talkid>{number}</talkid>",
+            "<title>T</title>",
+            *sentences,
+        ]
         lines += ['<reviewer href="x">R</reviewer>', "</doc>"]
     return "".join(f"{indent}{line}\n" for line in lines)
 
@@ -141,7 +169,8 @@ def test_train_tags_lose_their_metadata(prepare, write):
 
 def sgml(**documents):
     body = "".join(
-        f'<doc docid="{name}">\n' + "".join(f'<seg id="{n}"> {s} </seg>\n' for n, s in segments.items())
+        f'<doc docid="{name}">\n'
+        + "".join(f'<seg id="{n}"> {s} </seg>\n' for n, s in segments.items())
         for name, segments in documents.items()
     )
     return f'<srcset setid="t">\n{body}</srcset>\n'
@@ -178,7 +207,11 @@ sentences = st.text("ab é\"',#\\😀", max_size=12)
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(st.tuples(sentences, sentences), max_size=12), st.integers(14, 40), st.sampled_from(["\n", "\r\n"]))
+@given(
+    st.lists(st.tuples(sentences, sentences), max_size=12),
+    st.integers(14, 40),
+    st.sampled_from(["\n", "\r\n"]),
+)
 def test_pairs_survive_any_block_size(prepare, write, monkeypatch, pairs, block, ending):
     monkeypatch.setattr(text, "BLOCK_CHARACTERS", block)
     pairs = [("a", "b"), *pairs, ("c", "d")]

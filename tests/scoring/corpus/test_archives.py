@@ -20,7 +20,10 @@ def test_members_are_found_by_language_or_by_name(prepare, archive, name):
 
 def test_a_lone_table_is_found_even_when_packed_twice(prepare, archive):
     table = gzip.compress(b"fr,en\nUn chat.,A cat.\n")
-    assert prepare({"file": archive("a.zip", {"_about.txt": "x", "t.csv.gz": table})}).pairs == PAIRS[:1]
+    assert (
+        prepare({"file": archive("a.zip", {"_about.txt": "x", "t.csv.gz": table})}).pairs
+        == PAIRS[:1]
+    )
 
 
 def test_an_unclear_or_missing_member_stops(prepare, archive):

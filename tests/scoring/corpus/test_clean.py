@@ -14,10 +14,19 @@ GOOD = [
 BAD = {
     "empty": (("Rien en face.", " \u200b"), {"empty": False}),
     "too_long": (("un de " * 126, "one of " * 126), {"max_words": False}),
-    "length_ratio": (("Il pleut.", "It has been raining here since early on Monday morning."), {"max_ratio": 3}),
-    "copy": (("Open the garden door", "open the garden door."), {"copies": False, "language": False}),
+    "length_ratio": (
+        ("Il pleut.", "It has been raining here since early on Monday morning."),
+        {"max_ratio": 3},
+    ),
+    "copy": (
+        ("Open the garden door", "open the garden door."),
+        {"copies": False, "language": False},
+    ),
     "duplicate": (("Le chat  dort sur la chaise.", GOOD[0][1]), {"duplicates": False}),
-    "wrong_language": (("Ich habe heute keine Zeit für dich.", "I have no time for you today."), {"language": False}),
+    "wrong_language": (
+        ("Ich habe heute keine Zeit für dich.", "I have no time for you today."),
+        {"language": False},
+    ),
 }
 
 
@@ -31,7 +40,9 @@ def test_each_step_has_a_reason_and_a_setting(prepare, aligned, reason):
 
 
 def test_limits_hold_at_their_bounds(prepare, aligned):
-    entry = aligned([("a b c", "abcd"), ("a b c d", "ab"), ("a", "abcde"), ("abcd abcd", "abc abcd")])
+    entry = aligned(
+        [("a b c", "abcd"), ("a b c d", "ab"), ("a", "abcde"), ("abcd abcd", "abc abcd")]
+    )
     result = prepare(entry, clean={"max_words": 3, "max_word_length": 4, "max_characters": 8})
     assert result.reasons == [(2, "too_long"), (3, "long_word"), (4, "too_long")]
 
@@ -43,8 +54,13 @@ def test_clean_false_keeps_every_readable_pair_as_it_is(prepare, aligned):
 
 def test_normalisation(prepare, aligned):
     kept = "می\u200cروم 👩\u200d🔬 … ½ x²"
-    entry = aligned([(" Cafe\u0301\u00a0 noir\u202f!\x07 ", "Black cof\u00adfee!"), (kept, kept + " a")])
-    assert prepare(entry, clean={"language": False}).pairs == [("Café noir !", "Black coffee!"), (kept, kept + " a")]
+    entry = aligned(
+        [(" Cafe\u0301\u00a0 noir\u202f!\x07 ", "\x1b[32mBlack cof\u00adfee!"), (kept, kept + " a")]
+    )
+    assert prepare(entry, clean={"language": False}).pairs == [
+        ("Café noir !", "Black coffee!"),
+        (kept, kept + " a"),
+    ]
 
 
 def test_overlap_leaves_train_and_a_given_set_loses_no_line(prepare, aligned):
@@ -65,7 +81,9 @@ def test_overlap_leaves_train_and_a_given_set_loses_no_line(prepare, aligned):
 )
 def test_unspaced_scripts_pass_the_length_rules(prepare, aligned, language, sentence):
     english = "Tomorrow morning we will take the train to Beijing to visit my grandparents."
-    entry = aligned([(sentence, english), (sentence * 9, f"{english} " * 9)], languages=(language, "en"))
+    entry = aligned(
+        [(sentence, english), (sentence * 9, f"{english} " * 9)], languages=(language, "en")
+    )
     assert prepare(entry, languages=[language, "en"], clean={"max_word_length": 20}).reasons == []
 
 
@@ -96,4 +114,6 @@ def test_a_slip_is_reported_with_its_lines(prepare, aligned, demo_pairs):
 
 
 def test_a_count_that_differs_from_the_expected_one_is_reported(prepare, aligned):
-    assert prepare(aligned(GOOD), expected={"train": 6}).warnings == ["train should have 6 pairs, but 5 were read."]
+    assert prepare(aligned(GOOD), expected={"train": 6}).warnings == [
+        "train should have 6 pairs, but 5 were read."
+    ]

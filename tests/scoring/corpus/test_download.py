@@ -18,8 +18,12 @@ def fetch(tmp_path, server, monkeypatch):
     server.files["/a"] = CONTENT
 
     def run(*paths, name="a.bin", mirrored=None, checksum=CHECKSUM, members=None):
-        remote = Download(urls=[server.url + path for path in paths], checksum=checksum, members=members or {})
-        download.fetch(remote, tmp_path / "downloads" / name, mirrored, tmp_path / "verified" / name)
+        remote = Download(
+            urls=[server.url + path for path in paths], checksum=checksum, members=members or {}
+        )
+        download.fetch(
+            remote, tmp_path / "downloads" / name, mirrored, tmp_path / "verified" / name
+        )
         return (tmp_path / "verified" / name).read_bytes()
 
     return run
@@ -49,12 +53,18 @@ def test_mirrors_are_tried_in_turn(fetch, server):
     assert fetch("/missing", "/wrong", "/a") == CONTENT
 
 
-@pytest.mark.parametrize("name, checksum", [("a.bin", CHECKSUM), ("a.csv", None), ("a.zip", None), ("a.gz", None)])
+@pytest.mark.parametrize(
+    "name, checksum", [("a.bin", CHECKSUM), ("a.csv", None), ("a.zip", None), ("a.gz", None)]
+)
 def test_an_error_page_is_never_kept(fetch, server, tmp_path, name, checksum):
     server.files["/page"] = b"<!DOCTYPE html><html>Sign in</html>"
     with pytest.raises(InputError) as raised:
         fetch("/page", name=name, checksum=checksum)
-    for needed in (f"{server.url}/page", str(tmp_path / "downloads" / name), "reports/demo_rarity_sqrt.html"):
+    for needed in (
+        f"{server.url}/page",
+        str(tmp_path / "downloads" / name),
+        "reports/demo_rarity_sqrt.html",
+    ):
         assert needed in str(raised.value)
     assert not list((tmp_path / "downloads").iterdir())
 
@@ -71,7 +81,8 @@ def test_mirrored_and_hand_placed_files_are_verified_and_never_deleted(fetch, se
 
 
 @pytest.mark.parametrize(
-    "checksum", ["md5:b1946ac92492d2347c6235b4d2611184", "git-blob:ce013625030ba8dba906f756967f9e9ca394464a"]
+    "checksum",
+    ["md5:b1946ac92492d2347c6235b4d2611184", "git-blob:ce013625030ba8dba906f756967f9e9ca394464a"],
 )
 def test_other_kinds_of_checksum(fetch, server, checksum):
     server.files["/hello"] = b"hello\n"
@@ -81,4 +92,6 @@ def test_other_kinds_of_checksum(fetch, server, checksum):
 def test_a_repacked_archive_passes_on_its_members(fetch, server, archive):
     server.files["/good"] = Path(archive("good.tgz", {"m": CONTENT})).read_bytes()
     server.files["/bad"] = Path(archive("bad.tgz", {"m": b"other"})).read_bytes()
-    assert fetch("/bad", "/good", name="a.tgz", members={"m": CHECKSUM[7:]}) == server.files["/good"]
+    assert (
+        fetch("/bad", "/good", name="a.tgz", members={"m": CHECKSUM[7:]}) == server.files["/good"]
+    )

@@ -12,7 +12,14 @@ def one(name, languages, **options):
     return languages.split(), {"file": name, **options}
 
 
-IWSLT16 = {"dev2010": 887, "tst2010": 1664, "tst2011": 818, "tst2012": 1124, "tst2013": 1026, "tst2014": 1305}
+IWSLT16 = {
+    "dev2010": 887,
+    "tst2010": 1664,
+    "tst2011": 818,
+    "tst2012": 1124,
+    "tst2013": 1026,
+    "tst2014": 1305,
+}
 NEWS = {
     "news-test2008": 2051,
     "newstest2009": 2525,
@@ -23,7 +30,10 @@ NEWS = {
 }
 SGML = {"en": "wmt-sgm/newstest2014-deen-src.en.sgm", "de": "wmt-sgm/newstest2014-deen-ref.de.sgm"}
 CLEAN = [
-    *((*two(f"iwslt16/IWSLT16.TED.{name}.fr-en.*.xml", "fr en"), count) for name, count in IWSLT16.items()),
+    *(
+        (*two(f"iwslt16/IWSLT16.TED.{name}.fr-en.*.xml", "fr en"), count)
+        for name, count in IWSLT16.items()
+    ),
     *((*two(f"wmt-plain/{name}.*.gz", "de en"), count) for name, count in NEWS.items()),
     (*two("iwslt15-stanford/train.10k.*", "en vi"), 10_000),
     (*two("iwslt15-wit3/IWSLT15.TED.dev2010.en-vi.*.xml", "en vi"), 768),
@@ -40,10 +50,15 @@ CLEAN = [
 
 
 def located(entry, real_data):
-    return {key: value if key == "columns" else str(real_data / "samples" / value) for key, value in entry.items()}
+    return {
+        key: value if key == "columns" else str(real_data / "samples" / value)
+        for key, value in entry.items()
+    }
 
 
-@pytest.mark.parametrize("languages, entry, count", CLEAN, ids=[next(iter(case[1].values())) for case in CLEAN])
+@pytest.mark.parametrize(
+    "languages, entry, count", CLEAN, ids=[next(iter(case[1].values())) for case in CLEAN]
+)
 def test_counts_and_alignment(prepare, real_data, languages, entry, count):
     result = prepare(located(entry, real_data), languages=languages, clean=False)
     assert (result.read, len(result.train), result.warnings) == (count, count, [])
@@ -54,7 +69,9 @@ def test_counts_and_alignment(prepare, real_data, languages, entry, count):
 
 def test_sgml_gives_the_published_plain_text(prepare, real_data):
     sets = [SGML, two("wmt-plain/newstest2014-deen.*.gz", "en de")[1]]
-    from_sgml, plain = (prepare(located(entry, real_data), languages=["en", "de"]).pairs for entry in sets)
+    from_sgml, plain = (
+        prepare(located(entry, real_data), languages=["en", "de"]).pairs for entry in sets
+    )
     assert from_sgml == plain
 
 
@@ -66,6 +83,8 @@ def test_default_cleaning_spares_clean_data(prepare, real_data, group):
 
 
 def test_a_web_crawl_is_reported_as_partly_out_of_step(prepare, real_data):
-    result = prepare(located(two("wmt-noisy/train.10k.*", "en de")[1], real_data), languages=["en", "de"])
+    result = prepare(
+        located(two("wmt-noisy/train.10k.*", "en de")[1], real_data), languages=["en", "de"]
+    )
     assert result.read == 10_000
     assert "out of step" in result.warnings[0]

@@ -16,7 +16,14 @@ def keyed(pairs):
 
 
 def test_chains_link_across_case_spacing_and_punctuation():
-    pairs = [("Va !", "Go."), ("Allez", "GO"), ("allez…", "Come on"), ("Non", "No"), ("?", "!"), ("…", "–")]
+    pairs = [
+        ("Va !", "Go."),
+        ("Allez", "GO"),
+        ("allez…", "Come on"),
+        ("Non", "No"),
+        ("?", "!"),
+        ("…", "–"),
+    ]
     groups = linked_groups(keyed(pairs)).tolist()
     assert groups[0] == groups[1] == groups[2]
     assert len(set(groups)) == 4
@@ -42,7 +49,10 @@ def test_the_split_follows_the_seed_and_not_the_file_order(demo_pairs):
 
 
 def test_paraphrased_pairs_are_as_common_in_dev_and_test_as_in_the_corpus():
-    pairs = keyed([(f"s{n} {k}", f"t{n}") for n in range(4000) for k in range(4)] + [(f"u{n}", f"v{n}") for n in range(16000)])
+    pairs = keyed(
+        [(f"s{n} {k}", f"t{n}") for n in range(4000) for k in range(4)]
+        + [(f"u{n}", f"v{n}") for n in range(16000)]
+    )
     parts = pairs.with_columns(split_off(pairs, {"test": 2000, "dev": 2000}, 1))
     shares = parts.group_by("part").agg(pl.col("source").str.starts_with("s").mean())["source"]
     assert shares.to_list() == pytest.approx([0.5] * 3, abs=0.06)
@@ -54,7 +64,9 @@ def test_a_corpus_that_is_one_chain_cannot_be_split():
 
 
 def test_a_missing_part_is_split_off_beside_a_given_one(prepare, aligned, demo_pairs):
-    result = prepare(aligned(demo_pairs[:1000]), test=aligned(demo_pairs[1000:1020], "test"), split={})
+    result = prepare(
+        aligned(demo_pairs[:1000]), test=aligned(demo_pairs[1000:1020], "test"), split={}
+    )
     assert len(result.test) == 20
     assert 50 <= len(result.dev) < 60
 

@@ -33,7 +33,9 @@ def as_xlsx(**sheets):
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
-        for cell in (cell for row in sheet.iter_rows() for cell in row if isinstance(cell.value, str)):
+        for cell in (
+            cell for row in sheet.iter_rows() for cell in row if isinstance(cell.value, str)
+        ):
             cell.data_type = "s"
     stream = io.BytesIO()
     book.save(stream)
@@ -52,14 +54,20 @@ def records(pairs):
 
 WRITERS = {
     "a.csv": lambda pairs: as_csv([("fr", "en"), *pairs]),
-    "A.CSV.gz": lambda pairs: gzip.compress(as_csv([("fr", "en"), *pairs], delimiter=";").encode("cp1252")),
+    "A.CSV.gz": lambda pairs: gzip.compress(
+        as_csv([("fr", "en"), *pairs], delimiter=";").encode("cp1252")
+    ),
     "unicode.txt": lambda pairs: as_csv([("fr", "en"), *pairs], delimiter="\t").encode("utf-16"),
     "raw.tsv": lambda pairs: "fr\ten\n" + "".join(f"{a}\t{b}\n" for a, b in pairs),
     "a.xlsx": lambda pairs: as_xlsx(notes=[["Read me"]], pairs=[("fr", "en"), *pairs]),
     "flat.jsonl": lambda pairs: "\n".join(map(json.dumps, records(pairs))),
-    "nested.jsonl": lambda pairs: "\n".join(json.dumps({"id": 1, "translation": r}) for r in records(pairs)),
+    "nested.jsonl": lambda pairs: "\n".join(
+        json.dumps({"id": 1, "translation": r}) for r in records(pairs)
+    ),
     "flat.parquet": lambda pairs: as_parquet(records(pairs)),
-    "nested.parquet": lambda pairs: as_parquet([{"id": 1, "translation": r} for r in records(pairs)]),
+    "nested.parquet": lambda pairs: as_parquet(
+        [{"id": 1, "translation": r} for r in records(pairs)]
+    ),
 }
 
 
@@ -90,9 +98,20 @@ def test_headers(prepare, write, header):
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", "|", "xlsx"])
 def test_titles_empty_rows_and_spare_columns(prepare, write, separator):
-    rows = [["French phrases, part 1"], [], ["", "fr", "en", ""], ["", *PAIRS[0], ""], ["", "", ""], []]
+    rows = [
+        ["French phrases, part 1"],
+        [],
+        ["", "fr", "en", ""],
+        ["", *PAIRS[0], ""],
+        ["", "", ""],
+        [],
+    ]
     rows += [["", *pair] for pair in PAIRS[1:]]
-    file = write("a.xlsx", as_xlsx(s=rows)) if separator == "xlsx" else write("a.csv", as_csv(rows, delimiter=separator))
+    file = (
+        write("a.xlsx", as_xlsx(s=rows))
+        if separator == "xlsx"
+        else write("a.csv", as_csv(rows, delimiter=separator))
+    )
     result = prepare({"file": file})
     assert (result.pairs, result.read, result.train["line"].to_list()) == (PAIRS, 3, [4, 7, 8])
 
@@ -107,7 +126,10 @@ def test_no_header_needs_columns(prepare, write, separator):
 
 def test_a_sentence_that_names_a_language_is_no_header(prepare, write):
     pairs = [("Français, vous dites ?", "English, you say?"), ("French is hard", "English is easy")]
-    assert prepare({"file": write("a.csv", as_csv(pairs)), "columns": ["fr", "en"]}, clean=False).pairs == pairs
+    assert (
+        prepare({"file": write("a.csv", as_csv(pairs)), "columns": ["fr", "en"]}, clean=False).pairs
+        == pairs
+    )
 
 
 def test_columns_beside_a_header(prepare, write):
@@ -132,7 +154,10 @@ def test_an_ambiguous_separator_stops(prepare, write):
     entry = {"file": write("a.csv", "Oui, merci;Yes\nNon, merci;No\n"), "columns": ["fr", "en"]}
     with pytest.raises(InputError, match="`separator`"):
         prepare(entry)
-    assert prepare({**entry, "separator": ";"}).pairs == [("Oui, merci", "Yes"), ("Non, merci", "No")]
+    assert prepare({**entry, "separator": ";"}).pairs == [
+        ("Oui, merci", "Yes"),
+        ("Non, merci", "No"),
+    ]
 
 
 @pytest.mark.parametrize("separator", ",\t")
@@ -148,7 +173,10 @@ def test_a_row_of_another_width_is_rejected_with_its_line(prepare, write, separa
 def test_a_quoted_newline_stays_in_its_sentence(prepare, write, separator):
     rows = [("fr", "en"), ("Un\r\ndeux", "One\ntwo"), ("Trois", "Three")]
     result = prepare({"file": write("a.csv", as_csv(rows, delimiter=separator))})
-    assert result.train.select("line", "source", "target").rows() == [(2, "Un deux", "One two"), (5, "Trois", "Three")]
+    assert result.train.select("line", "source", "target").rows() == [
+        (2, "Un deux", "One two"),
+        (5, "Trois", "Three"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -162,6 +190,22 @@ def test_a_quoted_newline_stays_in_its_sentence(prepare, write, separator):
 )
 def test_quotes_in_a_raw_tsv_are_text(prepare, write, pairs):
     assert prepare({"file": write("a.tsv", WRITERS["raw.tsv"](pairs))}).pairs == pairs
+
+
+def test_a_tab_in_a_spreadsheets_cell(prepare, write):
+    content = as_csv([("fr", "en"), ("Un\tchat", "A cat"), PAIRS[1]], delimiter="\t")
+    assert prepare({"file": write("a.tsv", content)}).pairs == [("Un chat", "A cat"), PAIRS[1]]
+
+
+def test_a_json_array_with_a_record_a_line_and_a_first_record_that_lacks_a_side(prepare, write):
+    lines = ",\n".join(map(json.dumps, [{"en": "Alone."}, *records(PAIRS)]))
+    result = prepare({"file": write("a.json", f"[\n{lines}\n]\n")})
+    assert (result.pairs, result.reasons) == (PAIRS, [(2, "malformed")])
+
+
+def test_many_broken_rows_are_reported(prepare, write):
+    file = write("a.csv", "fr,en\nUn,One\n" + "Oui, merci,Thanks\n" * 11)
+    assert prepare({"file": file}).warnings == [f"{file}: 11 rows are not pairs, from line 3 on."]
 
 
 def test_a_tsv_with_every_field_quoted(prepare, write):
@@ -179,18 +223,39 @@ def test_xlsx_numbers_read_as_shown_and_two_sheets_need_a_choice(prepare, write)
     file = write("a.xlsx", as_xlsx(one=rows, two=[("fr", "en"), *PAIRS]))
     with pytest.raises(InputError, match="`sheet`"):
         prepare({"file": file})
-    assert prepare({"file": file, "sheet": "one"}).pairs == [("12", "twelve"), ("1.5", "one and a half")]
+    assert prepare({"file": file, "sheet": "one"}).pairs == [
+        ("12", "twelve"),
+        ("1.5", "one and a half"),
+    ]
 
 
 def test_broken_json_lines_are_rejected(prepare, write):
-    lines = ['{"fr": "Un", "en": "One"}', '{"fr": "Deux", "en"', '{"fr": "Trois"}', "", '{"fr": null, "en": "x"}']
-    lines += ['{"fr": ["a"], "en": "x"}', '{"fr": "\\ud83d", "en": "x"}', '{"en": 1e5, "fr": "cent mille"}']
+    lines = [
+        '{"fr": "Un", "en": "One"}',
+        '{"fr": "Deux", "en"',
+        '{"fr": "Trois"}',
+        "",
+        '{"fr": null, "en": "x"}',
+    ]
+    lines += [
+        '{"fr": ["a"], "en": "x"}',
+        '{"fr": "\\ud83d", "en": "x"}',
+        '{"en": 1e5, "fr": "cent mille"}',
+    ]
     result = prepare({"file": write("a.jsonl", "\n".join(lines))})
     assert result.pairs == [("Un", "One"), ("cent mille", "1e5")]
-    assert result.reasons == [(2, "malformed"), (3, "malformed"), (5, "empty"), (6, "malformed"), (7, "invalid_bytes")]
+    assert result.reasons == [
+        (2, "malformed"),
+        (3, "malformed"),
+        (5, "empty"),
+        (6, "malformed"),
+        (7, "invalid_bytes"),
+    ]
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.jsonl", "a.parquet", "a.tmx", "a.zip", "a.tgz", "a.docx"])
+@pytest.mark.parametrize(
+    "name", ["a.csv", "a.xlsx", "a.jsonl", "a.parquet", "a.tmx", "a.zip", "a.tgz", "a.docx"]
+)
 @pytest.mark.parametrize("content", [b"", b"\x00\x01\x02\xff" * 50, b"Just a line.\n"])
 def test_a_file_that_is_not_what_its_name_says_gets_a_message(prepare, write, name, content):
     with pytest.raises(InputError, match=name):
@@ -198,7 +263,10 @@ def test_a_file_that_is_not_what_its_name_says_gets_a_message(prepare, write, na
 
 
 def test_format_overrides_the_name(prepare, write):
-    assert prepare({"file": write("pairs.dat", WRITERS["a.csv"](PAIRS)), "format": "csv"}).pairs == PAIRS
+    assert (
+        prepare({"file": write("pairs.dat", WRITERS["a.csv"](PAIRS)), "format": "csv"}).pairs
+        == PAIRS
+    )
 
 
 def test_a_given_test_set_with_a_broken_row_stops(prepare, aligned, write):
@@ -206,7 +274,7 @@ def test_a_given_test_set_with_a_broken_row_stops(prepare, aligned, write):
         prepare(aligned(PAIRS), test={"file": write("t.csv", "fr,en\nUn,One\nDeux\n")})
 
 
-cells = st.text('ab é",;|\'', min_size=1, max_size=8).filter(lambda cell: cell == cell.strip())
+cells = st.text("ab é\",;|'", min_size=1, max_size=8).filter(lambda cell: cell == cell.strip())
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -5,7 +5,9 @@ from scoring.errors import InputError
 
 def tmx(*units, prologue=""):
     body = "\n".join(
-        "<tu>" + "".join(f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>' for code, text in unit.items()) + "</tu>"
+        "<tu>"
+        + "".join(f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>' for code, text in unit.items())
+        + "</tu>"
         for unit in units
     )
     return f'<?xml version="1.0"?>{prologue}<tmx version="1.4"><header/><body>\n{body}</body></tmx>'
@@ -23,14 +25,19 @@ def test_inline_tags_regions_a_third_language_and_a_missing_side(prepare, write,
         {"fr": "Écrivez &amp;amp; ici.", "en": "Write &amp;amp; here."},
     )
     result = prepare({"file": write("a.tmx", content, encoding)})
-    assert result.pairs == [("Appuyez ici.", "Press here."), ("Écrivez &amp; ici.", "Write &amp; here.")]
+    assert result.pairs == [
+        ("Appuyez ici.", "Press here."),
+        ("Écrivez &amp; ici.", "Write &amp; here."),
+    ]
     assert result.reasons == [(3, "malformed")]
 
 
 def test_the_region_asked_for_wins(prepare, write):
     file = write("a.tmx", tmx({"pt-PT": "O comboio.", "pt-BR": "O trem.", "en": "The train."}))
     assert prepare({"file": file}, languages=["pt-BR", "en"]).pairs == [("O trem.", "The train.")]
-    assert prepare({"file": file}, languages=["pt-PT", "pt-BR"]).pairs == [("O comboio.", "O trem.")]
+    assert prepare({"file": file}, languages=["pt-PT", "pt-BR"]).pairs == [
+        ("O comboio.", "O trem.")
+    ]
 
 
 def test_no_external_entity_is_resolved(prepare, write):

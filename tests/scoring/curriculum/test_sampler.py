@@ -16,10 +16,14 @@ def draws(lengths, pacing, batch_tokens, steps, seed=1):
 
 @given(
     st.lists(st.integers(1, 30), min_size=1, max_size=300),
-    st.builds(Pacing, st.sampled_from([1, 2, 5]), st.sampled_from([0.01, 0.3, 1]), st.integers(1, 30)),
+    st.builds(
+        Pacing, st.sampled_from([1, 2, 5]), st.sampled_from([0.01, 0.3, 1]), st.integers(1, 30)
+    ),
     st.integers(30, 200),
 )
-def test_nothing_above_competence_is_served_and_tokens_stay_on_budget(lengths, pacing, batch_tokens):
+def test_nothing_above_competence_is_served_and_tokens_stay_on_budget(
+    lengths, pacing, batch_tokens
+):
     total = 0
     for step, draw in enumerate(draws(lengths, pacing, batch_tokens, 25)):
         assert draw.competence == max(pacing.competence(step), 1 / len(lengths))
@@ -41,5 +45,7 @@ def test_draws_are_uniform_over_the_admitted_pairs():
 
 
 def test_the_seed_decides_the_order():
-    first, again, other = (list(draws([3] * 500, Pacing(), 90, 1, seed)[0].rows) for seed in (1, 1, 2))
+    first, again, other = (
+        list(draws([3] * 500, Pacing(), 90, 1, seed)[0].rows) for seed in (1, 1, 2)
+    )
     assert first == again != other

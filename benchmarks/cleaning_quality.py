@@ -1,0 +1,113 @@
+"""What default cleaning drops from clean corpora, from injected noise, and from a real web crawl."""
+
+import argparse
+import contextlib
+import io
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.common import TATOEBA, read_pairs, write_aligned
+from scoring.corpus.prepare import prepare_corpus
+from scoring.corpus.settings import CorpusData
+
+Languages = tuple[str, str]
+NOISE_SHARE = 0.05  # for each kind
+
+
+def clean_corpora(data: Path) -> dict[str, tuple[Languages, pl.DataFrame]]:
+    def aligned(pattern: str, source: str, target: str) -> tuple[Languages, pl.DataFrame]:
+        files = (sorted((data / "samples").glob(pattern.format(code))) for code in (source, target))
+        entries = (
+            {source: str(one), target: str(other)} for one, other in zip(*files, strict=True)
+        )
+        return (source, target), pl.concat(
+            read_pairs(Path(), (source, target), **entry) for entry in entries
+        )
+
+    anki = read_pairs(
+        data, ("en", "vi"), file="samples/manythings/vie-eng.zip", columns=["en", "vi"]
+    )
+    return {
+        "Tatoeba fr-en": (("fr", "en"), read_pairs(data, ("fr", "en"), file=TATOEBA)),
+        "Tatoeba en-vi": (("en", "vi"), anki),
+        "newstest de-en": aligned("wmt-plain/*.{}.gz", "de", "en"),
+        "TED fr-en": aligned("iwslt16/*.{}.xml", "fr", "en"),
+        "TED en-vi": aligned("iwslt15-stanford/*.{}", "en", "vi"),
+    }
+
+
+def rejected(pairs: pl.DataFrame, languages: Languages) -> pl.DataFrame:
+    """The rows that default cleaning rejects, duplicates aside."""
+    with tempfile.TemporaryDirectory() as name, contextlib.redirect_stderr(io.StringIO()):
+        folder = Path(name)
+        entry = write_aligned(pairs, folder, languages)
+        corpus = {"languages": languages, "train": entry, "split": {"dev": 0, "test": 0}}
+        prepare_corpus(
+            CorpusData.model_validate(corpus),
+            {file: folder / file for file in entry.values()},
+            folder,
+        )
+        return pl.read_parquet(folder / "rejected.parquet").filter(pl.col("reason") != "duplicate")
+
+
+def with_noise(pairs: pl.DataFrame, foreign: pl.Series) -> pl.DataFrame:
+    """Spoils the targets of a random few pairs, and says how in `noise`."""
+    words = pl.col("target").str.split(" ")
+    # Each foreign sentence is as long as the target it replaces, so that length gives nothing away.
+    foreign = foreign.gather(foreign.str.len_chars().arg_sort())
+    like_length = foreign.str.len_chars().search_sorted(pairs["target"].str.len_chars())
+    spoiled = {
+        "wrong language": pl.lit(foreign.gather(like_length.clip(upper_bound=len(foreign) - 1))),
+        "copy": pl.col("source"),
+        "cut to a half": words.list.head((words.list.len() // 2).clip(lower_bound=1)).list.join(
+            " "
+        ),
+        "cut to a quarter": words.list.head((words.list.len() // 4).clip(lower_bound=1)).list.join(
+            " "
+        ),
+    }
+    draws = pl.Series(np.random.default_rng(1).random(len(pairs)) // NOISE_SHARE)
+    return pairs.with_columns(
+        target=pl.coalesce(
+            *(pl.when(draws == n).then(text) for n, text in enumerate(spoiled.values())), "target"
+        ),
+        noise=pl.coalesce(pl.when(draws == n).then(pl.lit(kind)) for n, kind in enumerate(spoiled)),
+    )
+
+
+def summary(pairs: pl.DataFrame, languages: Languages) -> str:
+    dropped = rejected(pairs, languages)
+    reasons = ", ".join(
+        f"{count} {reason}" for reason, count in dropped["reason"].value_counts(sort=True).rows()
+    )
+    return f"{len(dropped) / len(pairs):.3%} of {len(pairs):,} dropped ({reasons})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds mirror/ and samples/")
+    data = parser.parse_args().data.absolute()
+    corpora = clean_corpora(data)
+    for name, (languages, pairs) in corpora.items():
+        print(f"{name}: {summary(pairs, languages)}")
+        foreign = corpora["TED fr-en" if "de" in languages else "newstest de-en"][1]["source"]
+        noisy = with_noise(pairs, foreign)
+        caught = pl.int_range(pl.len()).is_in(rejected(noisy, languages)["id"].implode())
+        recall = (
+            noisy.with_columns(caught=caught).drop_nulls().group_by("noise").agg(pl.mean("caught"))
+        )
+        print(
+            "  recall:",
+            ", ".join(f"{kind} {share:.1%}" for kind, share in recall.sort("noise").rows()),
+        )
+    crawl = read_pairs(
+        data / "samples/wmt-noisy", ("en", "de"), en="train.10k.en", de="train.10k.de"
+    )
+    print(f"web crawl: {summary(crawl, ('en', 'de'))}")
+
+
+if __name__ == "__main__":
+    main()

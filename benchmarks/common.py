@@ -1,0 +1,66 @@
+"""What the benchmarks share: real pairs, a large corpus joined from them, and timed commands."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import yaml
+
+from scoring.corpus.read import read_entry
+from scoring.corpus.settings import Entry
+from scoring.tables import SIDES
+
+GRADATIM = Path(sys.executable).with_name("gradatim")
+TATOEBA = "mirror/fren/eng_-french.csv.zip"
+
+
+def read_pairs(folder: Path, languages: tuple[str, str], **entry: Any) -> pl.DataFrame:
+    parsed = Entry.model_validate(entry)
+    pairs, _ = read_entry(parsed, languages, {name: folder / name for name in parsed.locations()})
+    return pairs.select(SIDES)
+
+
+def joined_pairs(data: Path, count: int) -> pl.DataFrame:
+    """French-English pairs of about 20 words, each joined from two to four Tatoeba pairs."""
+    tatoeba = read_pairs(data, ("fr", "en"), file=TATOEBA)
+    random = np.random.default_rng(1)
+    parts = pl.Series(random.integers(2, 5, count))
+    picks = [tatoeba[random.integers(len(tatoeba), size=count)] for _ in range(4)]
+    return pl.select(
+        pl.concat_str(
+            (pl.when(parts > number).then(pick[side]) for number, pick in enumerate(picks)),
+            separator=" ",
+            ignore_nulls=True,
+        ).alias(side)
+        for side in SIDES
+    )
+
+
+def write_aligned(
+    pairs: pl.DataFrame, folder: Path, languages: tuple[str, str] = ("fr", "en")
+) -> dict[str, str]:
+    """Writes two text files, and gives their entry."""
+    entry = {code: f"corpus.{code}" for code in languages}
+    for side, name in zip(SIDES, entry.values(), strict=True):
+        pairs.select(side).write_csv(folder / name, include_header=False, quote_style="never")
+    return entry
+
+
+def configure(folder: Path, **settings: Any) -> None:
+    (folder / "config.yaml").write_text(yaml.safe_dump(settings), encoding="utf-8")
+
+
+def timed(folder: Path, *command: str | Path) -> tuple[float, float]:
+    """A command's wall seconds, and the peak gigabytes of its largest process."""
+    started = time.perf_counter()
+    with (folder / "output.log").open("w") as log:
+        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit((folder / "output.log").read_text())
+    return time.perf_counter() - started, usage.ru_maxrss / 2**20
