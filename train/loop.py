@@ -9,7 +9,7 @@ from scoring.curriculum.shard_folder import SortedPairs
 from train.hardware import Hardware
 from train.loss import projected_cross_entropy
 from train.models.transformer import Transformer
-from train.optimisers import Optimiser
+from train.optimisers import optimisers_for, rate_factor
 from train.packing import pack
 from train.settings import TrainSettings
 
@@ -37,7 +37,7 @@ class Trainer:
         lengths = self._targets.lengths + 1  # EOS is a target token too
         self.epoch_tokens = int(lengths.sum())
         self._sampler = Sampler(pairs.percentiles, lengths, pacing, settings.batch_tokens, seed)
-        self._optimiser = Optimiser(self.model, settings, hardware.dtype)
+        self._optimisers = optimisers_for(self.model, settings, hardware.dtype)
 
     def update(self) -> Tensor:
         """Gives the summed loss, still on the device: reading it would make a GPU wait."""
@@ -56,7 +56,8 @@ class Trainer:
         )
         (loss / self._settings.batch_tokens).backward()
         step = len(self.served)
-        self._optimiser.step(step)
+        for optimiser in self._optimisers:
+            optimiser.step(rate_factor(step, self._settings))
 
         percentiles = self._percentiles[draw.rows]
         self.served.append(

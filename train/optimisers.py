@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from train.settings import TrainSettings
 
 # Each step is the odd quintic closest to 1 over what the step before leaves of [0.02, 1].
 NEWTON_SCHULZ = [(7.6418, -21.4912, 15.4818), (3.1998, -2.3559, 0.4799), (2.2179, -1.573, 0.3971)]
-ADAM_BETAS = (0.9, 0.95)
+ADAM_BETAS = (0.9, 0.999)
 _TINY = 1e-12
 
 
@@ -74,24 +75,39 @@ def _take_gradient(parameter: Tensor) -> Tensor:
     return gradient
 
 
-class Optimiser:
-    def __init__(self, model: nn.Module, settings: TrainSettings, dtype: torch.dtype) -> None:
-        matrices = [module.weight for module in model.modules() if isinstance(module, nn.Linear)]
-        others = [
-            parameter
-            for parameter in model.parameters()
-            if all(parameter is not matrix for matrix in matrices)
-        ]
-        self._muon = Muon(matrices, settings, dtype)
-        self._adam = torch.optim.AdamW(
-            others, betas=ADAM_BETAS, weight_decay=settings.weight_decay, fused=True
-        )
-        self._settings = settings
+class AdamW:
+    """PyTorch's fused AdamW step. Its optimiser class would import the compiler, which takes seconds."""
 
-    def step(self, step: int) -> None:
-        """Applies the gradients and clears them."""
-        factor = rate_factor(step, self._settings)
-        self._muon.step(factor)
-        self._adam.param_groups[0]["lr"] = self._settings.embedding_learning_rate * factor
-        self._adam.step()
-        self._adam.zero_grad()
+    def __init__(self, parameters: Iterable[Tensor], settings: TrainSettings) -> None:
+        self._parameters, self._settings = list(parameters), settings
+        self._means = [torch.zeros_like(parameter) for parameter in self._parameters]
+        self._squares = [torch.zeros_like(parameter) for parameter in self._parameters]
+        self._steps = [parameter.new_zeros(()) for parameter in self._parameters]
+
+    @torch.no_grad()
+    def step(self, factor: float) -> None:
+        adamw(
+            self._parameters,
+            [_take_gradient(parameter) for parameter in self._parameters],
+            self._means,
+            self._squares,
+            [],
+            self._steps,
+            fused=True,
+            amsgrad=False,
+            beta1=ADAM_BETAS[0],
+            beta2=ADAM_BETAS[1],
+            lr=self._settings.embedding_learning_rate * factor,
+            weight_decay=self._settings.weight_decay,
+            eps=1e-8,
+            maximize=False,
+        )
+
+
+def optimisers_for(
+    model: nn.Module, settings: TrainSettings, dtype: torch.dtype
+) -> tuple[Muon, AdamW]:
+    """A step of each applies its parameters' gradients and clears them."""
+    matrices = [module.weight for module in model.modules() if isinstance(module, nn.Linear)]
+    others = [each for each in model.parameters() if all(each is not matrix for matrix in matrices)]
+    return Muon(matrices, settings, dtype), AdamW(others, settings)

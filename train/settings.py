@@ -13,8 +13,8 @@ class TrainSettings:
 
     encoder_layers: int = 2
     decoder_layers: int = 1
-    width: int = 192
-    ffn_width: int = 512
+    width: int = 128
+    ffn_width: int = 384
     heads: int = 4
 
     steps: int = 1200
@@ -49,5 +49,5 @@ class TrainSettings:
 
 PRESETS = {
     "tiny": TrainSettings(),
-    "micro": replace(TrainSettings(), width=64, ffn_width=192, steps=300, batch_tokens=600),
+    "micro": replace(TrainSettings(), width=64, ffn_width=192, steps=150, batch_tokens=600),
 }

@@ -18,8 +18,10 @@ _IMPORT = re.compile(r"^\s*from ((?:scoring|train|workflow)[\w.]*) import (\w+)"
 # In a clone, jobs run the clone's code whatever is installed.
 _SEARCH_PATH = f"PYTHONPATH={shlex.quote(str(ROOT))}${{PYTHONPATH:+:$PYTHONPATH}} "
 _PYTHON = f"{_SEARCH_PATH if (ROOT / 'Snakefile').exists() else ''}{shlex.quote(sys.executable)}"
+# Otherwise glibc hands each large tensor back to the kernel, and every update faults it in again.
+_KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={32 << 20} MALLOC_TRIM_THRESHOLD_={256 << 20}"
 # -P keeps a user's own train.py from shadowing ours.
-JOB = f"{_PYTHON} -P -m workflow.job"
+JOB = f"{_KEEP_MEMORY} {_PYTHON} -P -m workflow.job"
 
 
 def call(function: str, **arguments: str) -> str:
