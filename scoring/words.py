@@ -4,10 +4,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from scoring.rewrite import rewrite_matching
+
 WORD_CHARACTERS = r"\p{L}\p{M}\p{N}"
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _WORD = rf"[{WORD_CHARACTERS}--[{UNSPACED_SCRIPTS}]]+|\S"
 _UNSEEN = 3
+# Below U+0300 and in general punctuation, every character is already in NFC.
+MAYBE_DECOMPOSED = r"[^\x00-\u02ff\u2002-\u20cf]"
 
 
 def words(text: pl.Expr) -> pl.Expr:
@@ -43,9 +47,19 @@ def _count_block(texts: pl.Series, kinds: NDArray[np.uint8]) -> NDArray[np.int32
     return np.add.reduceat(starts_word, np.cumsum(spans) - spans, dtype=np.int32)
 
 
-def sentence_key(text: pl.Expr) -> pl.Expr:
-    """A hash that is equal for sentences that differ only in case, spacing and punctuation."""
+def composed(texts: pl.Series) -> pl.Series:
+    """NFC, which is slow, for only the sentences that may need it."""
+    return rewrite_matching(texts, MAYBE_DECOMPOSED, lambda some: some.str.normalize("NFC"))
+
+
+def sentence_keys(texts: pl.Series) -> pl.Series:
+    """Hashes that are equal for sentences that differ only in case, spacing and punctuation."""
+    return pl.concat(_keys(texts.slice(start, 50_000)) for start in range(0, len(texts), 50_000))
+
+
+def _keys(texts: pl.Series) -> pl.Series:
+    # Most of what goes is spaces, and a literal replacement is much faster than a pattern.
+    unspaced = composed(texts).str.replace_all(" ", "", literal=True)
     # Upper case folds more than lower case does: ß and ss, final and medial sigma.
-    folded = text.str.normalize("NFC").str.to_uppercase()
-    bare = folded.str.replace_all(f"[^{WORD_CHARACTERS}]+", "")
-    return pl.when(bare == "").then(folded).otherwise(bare).hash()
+    bare = unspaced.str.to_uppercase().str.replace_all(f"[^{WORD_CHARACTERS}]+", "")
+    return bare.zip_with(bare != "", unspaced).hash()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from scoring.corpus.settings import CorpusData
+from scoring.corpus.settings import PARTS, CorpusData
 from scoring.errors import InputError, unknown
 from scoring.scorers.settings import BUILT_IN, Scorer
 from workflow.corpora import Corpus, catalogue
@@ -65,8 +65,20 @@ class Plan:
         return paths
 
     def corpus_inputs(self, name: str) -> list[str]:
-        """Snakemake takes braces for wildcards, so such files are watched by fingerprint alone."""
-        return sorted({path for path in self.corpus_paths(name).values() if "{" not in path})
+        paths = set(self.corpus_paths(name).values())
+        folder, inputs = Path("data", name), {Path(path).resolve() for path in paths}
+        prepared_before = (folder / "logs/prepare.log").exists() or (
+            folder / "rejected.parquet"
+        ).exists()
+        # Snakemake deletes a job's outputs before it starts, and train.parquet is a common name.
+        for table in (folder / f"{part}.parquet" for part in PARTS):
+            if table.resolve() in inputs or (table.exists() and not prepared_before):
+                raise InputError(
+                    f"{table} is where gradatim writes its own table, and would be overwritten. "
+                    "Move that file to another folder, or give the corpus another name."
+                )
+        # Snakemake takes braces for wildcards, so such files are watched by fingerprint alone.
+        return sorted(path for path in paths if "{" not in path)
 
     def fingerprints(self, name: str) -> list[str]:
         """These change with the user's files, even when a file is replaced by an older one."""

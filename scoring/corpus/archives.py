@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
@@ -42,7 +43,9 @@ class Source:
     member: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.name}:{self.member}" if self.member else self.name
+        # This goes into tables and reports, where a URL's password or token must not.
+        name = re.sub(r"(?i)^(https?://)(?:[^/]*@)?([^?#]*).*", r"\1\2", self.name)
+        return f"{name}:{self.member}" if self.member else name
 
     @property
     def extension(self) -> str:

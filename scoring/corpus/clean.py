@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from scoring.corpus.rewrite import rewrite_matching
 from scoring.corpus.settings import Cleaning
+from scoring.rewrite import rewrite_matching
 from scoring.tables import SIDES, on_both_sides
-from scoring.words import sentence_key
+from scoring.words import MAYBE_DECOMPOSED, composed, sentence_keys
 
 KEYS = tuple(f"{side}_key" for side in SIDES)
 # Added to both lengths, since "Go!" may well become "En route !".
@@ -18,14 +18,12 @@ COPY_PATTERN = r"\p{L}.*\s.*\p{L}.*\s.*\p{L}|[\p{Han}\p{Thai}\p{Hiragana}\p{Kata
 _CONTROLS = r"[\p{Cc}\xad]"
 _COLOUR_CODE = r"\x1b\[[0-9;]*m"
 _ODD_SPACE = r"[\s--[ ]]"
-# Below U+0300 and in general punctuation, every character is already in NFC.
-_MAYBE_DECOMPOSED = r"[^\x00-\u02ff\u2002-\u20cf]"
 
 
 def normalise(pairs: pl.DataFrame) -> pl.DataFrame:
     """NFC, single plain spaces, and no control characters or soft hyphens. Joiners stay."""
     # One scan finds the few sentences that need any of this.
-    unusual = f"{_CONTROLS}|{_ODD_SPACE}|{_MAYBE_DECOMPOSED}|^ |  | $"
+    unusual = f"{_CONTROLS}|{_ODD_SPACE}|{MAYBE_DECOMPOSED}|^ |  | $"
     sides = on_both_sides(lambda texts: rewrite_matching(texts, unusual, _normalised), pairs)
     return pairs.with_columns(sides)
 
@@ -34,8 +32,7 @@ def _normalised(texts: pl.Series) -> pl.Series:
     texts = texts.str.replace_all(f"{_COLOUR_CODE}|{_CONTROLS}", "").str.replace_all(
         rf"\s{{2,}}|{_ODD_SPACE}", " "
     )
-    texts = rewrite_matching(texts, _MAYBE_DECOMPOSED, lambda some: some.str.normalize("NFC"))
-    return texts.str.strip_chars(" ")
+    return composed(texts).str.strip_chars(" ")
 
 
 def with_keys(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -43,7 +40,7 @@ def with_keys(pairs: pl.DataFrame) -> pl.DataFrame:
     if KEYS[0] in pairs:
         return pairs
     return pairs.with_columns(
-        sentence_key(pl.col(side)).alias(key) for side, key in zip(SIDES, KEYS, strict=True)
+        keys.alias(f"{keys.name}_key") for keys in on_both_sides(sentence_keys, pairs)
     )
 
 

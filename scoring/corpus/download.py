@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import requests
 from tqdm import tqdm
@@ -104,7 +105,7 @@ def _transfer(url: str, partial: Path) -> None:
         with (
             partial.open("ab" if start else "wb") as stream,
             tqdm(
-                desc=url.rpartition("/")[2],
+                desc=urlsplit(url).path.rpartition("/")[2],
                 initial=start,
                 total=start + int(length) if length else None,
                 unit="B",

@@ -5,9 +5,10 @@ the rest: a sentence is foreign only if fastText is sure of another language and
 the expected one.
 """
 
-from contextlib import suppress
-from functools import cache
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
 from importlib.metadata import distribution
+from multiprocessing import get_context
 from typing import Any
 
 import fasttext
@@ -21,6 +22,7 @@ SURE_OF_OTHER = 0.6
 RULED_OUT = 0.02
 SHORTEST_BYTES = 12
 SAMPLE_PAIRS = 300
+BLOCK_SENTENCES = 25_000
 # Neither identifier tells these apart reliably, so none is foreign to another of its group.
 _KIN = [
     {"bs", "hr", "sh", "sr"},
@@ -98,7 +100,19 @@ def can_judge(texts: pl.Series, language: str) -> bool:
 
 
 def is_foreign(texts: pl.Series, language: str) -> pl.Series:
-    accepted = _accepted(language)
+    blocks = [
+        texts.slice(start, BLOCK_SENTENCES) for start in range(0, len(texts), BLOCK_SENTENCES)
+    ]
+    judge = partial(_foreign_in, accepted=_accepted(language))
+    # Both identifiers hold the GIL. A process pays for its start after about five blocks.
+    workers = min(pl.thread_pool_size(), len(blocks) // 5)
+    if workers < 2:
+        return pl.concat(map(judge, blocks))
+    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+        return pl.concat(pool.map(judge, blocks))
+
+
+def _foreign_in(texts: pl.Series, accepted: set[str]) -> pl.Series:
     doubtful = [
         row for row, text in enumerate(texts.to_list()) if _quick_guess(text) not in accepted
     ]
@@ -111,10 +125,11 @@ def is_foreign(texts: pl.Series, language: str) -> pl.Series:
 
 
 def _quick_guess(text: str) -> str | None:
-    with suppress(pycld2.error):  # it refuses control characters
+    try:
         code: str = pycld2.detect(text, isPlainText=True)[2][0][1]
-        return code
-    return None
+    except pycld2.error:  # it refuses control characters
+        return None
+    return code
 
 
 def _rules_out(guesses: list[tuple[str, float]], accepted: set[str]) -> bool:

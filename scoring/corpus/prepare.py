@@ -121,10 +121,7 @@ def _reject_foreign(
 ) -> pl.DataFrame:
     for side, language in zip(SIDES, languages, strict=True):
         if can_judge(pairs[side], language):
-            foreign = pl.concat(
-                is_foreign(block[side], language) for block in pairs.iter_slices(100_000)
-            )
-            pairs = reject(pairs, "wrong_language", foreign)
+            pairs = reject(pairs, "wrong_language", is_foreign(pairs[side], language))
         else:
             warnings.append(
                 f"most {side} sentences are not recognised as {language}, so none was rejected for its "

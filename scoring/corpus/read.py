@@ -15,9 +15,9 @@ from scoring.corpus.readers.records import read_json_lines, read_parquet
 from scoring.corpus.readers.spreadsheet import read_spreadsheet
 from scoring.corpus.readers.text import INVALID, LINE_LIMIT, TextFile
 from scoring.corpus.readers.tmx import read_tmx
-from scoring.corpus.rewrite import rewrite_matching
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError
+from scoring.rewrite import rewrite_matching
 from scoring.tables import on_both_sides
 
 INVALID_BYTES = "invalid_bytes"

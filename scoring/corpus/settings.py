@@ -45,7 +45,7 @@ class Entry(Section):
             return given
         sides = {key: value for key, value in given.items() if key not in cls.model_fields}
         for key in sides:
-            if key is not False and not is_code(str(key).replace("_", "-")):
+            if given.get("file") or not (key is False or is_code(str(key).replace("_", "-"))):
                 raise ValueError(unknown("key", str(key), set(cls.model_fields) - {"sides"}))
         return {"sides": sides, **{key: given[key] for key in given.keys() - sides.keys()}}
 

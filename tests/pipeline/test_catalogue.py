@@ -135,18 +135,22 @@ def test_a_tatoeba_pair_and_a_users_urls(folder, server, archive, demo_pairs):
     )
     members = {"Tatoeba.en-fr.fr": french, "Tatoeba.en-fr.en": english, "README": ""}
     server.files |= {"/t.zip": Path(archive("t.zip", members)).read_bytes()}
-    server.files |= {"/fr/a%20b.txt": french.encode(), "/en/a%20b.txt": english.encode()}
+    server.files |= {
+        "/fr/a%20b.txt?key=1": french.encode(),
+        "/en/a%20b.txt?key=1": english.encode(),
+    }
     opus = {
         "based_on": "tatoeba",
         "downloads": {"en-fr.txt.zip": {"urls": [f"{server.url}/t.zip"]}},
     }
-    urls = {"train": [{code: f"{server.url}/{code}/a%20b.txt" for code in ("fr", "en")}]}
+    urls = {"train": [{code: f"{server.url}/{code}/a%20b.txt?key=1" for code in ("fr", "en")}]}
     common = {"languages": ["en", "fr"], "split": {"dev": 0, "test": 0}}
     folder.configure(corpora={"opus": opus | common, "urls": urls | common})
     folder.run("data/opus/train.parquet", "data/urls/train.parquet")
     for name in ("opus", "urls"):
         table = pl.read_parquet(folder.path / f"data/{name}/train.parquet", glob=False)
         assert table.select("target", "source").rows() == demo_pairs[:100]
+    assert table["origin"][0] == f"{server.url}/en/a%20b.txt"
 
 
 def test_fren_reversed_comes_from_the_mirror(folder, real_data):

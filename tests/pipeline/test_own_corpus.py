@@ -60,6 +60,18 @@ def test_a_users_rule_wins_and_is_never_stood_in_for(mine):
     assert scores["percentile"].is_sorted(descending=True)
 
 
+@pytest.mark.parametrize("named", [True, False])
+def test_a_users_own_train_parquet_is_never_overwritten(mine, named):
+    theirs = mine.path / "data/mine/train.parquet"
+    theirs.parent.mkdir(parents=True)
+    theirs.write_bytes(b"theirs")
+    if named:
+        theirs.with_name("rejected.parquet").touch()
+        mine.configure(corpora={"mine": {"languages": ["fr", "en"], "train": str(theirs)}})
+    assert "would be overwritten" in mine.run(TABLE, succeeds=False)
+    assert theirs.read_bytes() == b"theirs"
+
+
 def test_the_scorer_in_the_docs(mine):
     page = (Path(__file__).parents[2] / "docs/scores.md").read_text(encoding="utf-8")
     (mine.path / "rules.smk").write_text(page.split("```python")[1].split("```")[0])

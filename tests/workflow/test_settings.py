@@ -35,6 +35,7 @@ def plan(text):
             MINE % ("{file: a.csv, colums: [fr, en]}", ""),
             "mine.train.0: unknown key 'colums'. Did you mean 'columns'",
         ),
+        (MINE % ("{file: a.csv, sep: x}", ""), "unknown key 'sep'. Did you mean 'separator'"),
         (MINE % ("{fr: a, de: b}", ""), "files are for fr and de"),
         (MINE % ("{fr: a}", ""), "either one `file`, or two"),
         (MINE % ("{file: a.csv, encoding: latin-99}", ""), "unknown encoding"),

@@ -1,7 +1,9 @@
 import re
 
+import polars as pl
 import pytest
 
+from scoring.corpus import identify
 from scoring.errors import InputError
 
 GOOD = [
@@ -103,6 +105,13 @@ def test_a_language_unknown_to_the_identifier_loses_nothing(prepare, aligned):
     result = prepare(aligned(GOOD, languages=("wo", "en")), languages=["wo", "en"])
     assert result.reasons == []
     assert "not recognised as wo" in result.warnings[0]
+
+
+def test_languages_are_judged_alike_in_several_processes(prepare, aligned, demo_pairs, monkeypatch):
+    monkeypatch.setattr(identify, "BLOCK_SENTENCES", 10)
+    monkeypatch.setattr(pl, "thread_pool_size", lambda: 2)
+    entry = aligned([*demo_pairs[:77], BAD["wrong_language"][0], *demo_pairs[77:120]])
+    assert prepare(entry).reasons == [(78, "wrong_language")]
 
 
 def test_a_slip_is_reported_with_its_lines(prepare, aligned, demo_pairs):
