@@ -68,7 +68,9 @@ def main() -> None:
             "split": {"dev": 0, "test": 0},
         }
         configure(folder, corpora={"big": corpus})
-        (folder / "peer.yaml").write_text(yaml.safe_dump({"steps": opusfilter_steps()}))
+        (folder / "peer.yaml").write_text(
+            yaml.safe_dump({"common": {"output_directory": "."}, "steps": opusfilter_steps()})
+        )
 
         peer = [arguments.opusfilter.absolute(), "peer.yaml", "--overwrite", "--n-jobs"]
         commands: dict[str, tuple[list[Any], str]] = {

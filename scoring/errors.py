@@ -11,6 +11,7 @@ class InputError(Exception):
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Words the refusal of a name, with the nearest valid one."""
     names = sorted(known)
-    nearest = get_close_matches(name.lower(), names, n=1, cutoff=0.4)
+    completions = [each for each in names if each.startswith(name.lower())]
+    nearest = get_close_matches(name.lower(), completions or names, n=1, cutoff=0.4)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return f"unknown {what} '{name}'.{hint} Known: {', '.join(names)}."

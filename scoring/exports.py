@@ -2,14 +2,22 @@
 
 from pathlib import Path
 
+import polars as pl
+
+from scoring.ranking import easiest_first
 from scoring.storage import written_aside
-from scoring.tables import SIDES, read_table
+from scoring.tables import SIDES, on_both_sides, read_table
 
 
-def write_sorted_text(train: Path, scores: Path, source: Path, target: Path) -> None:
-    """Two aligned text files, easiest pair first."""
-    order = read_table(scores, "percentile").to_series().arg_sort()
-    pairs = read_table(train, *SIDES)[order]
-    for side, path in zip(SIDES, (source, target), strict=True):
-        with written_aside(path) as scratch:
-            pairs.select(side).write_csv(scratch, include_header=False, quote_style="never")
+def write_sorted_text(train: Path, raw: Path, source: Path, target: Path) -> None:
+    """Two aligned text files, in the order of the scorer's percentiles."""
+    pairs = read_table(train, "id", *SIDES)
+    _, order = easiest_first(pairs, raw)
+
+    def write(texts: pl.Series) -> None:
+        with written_aside(source if texts.name == "source" else target) as scratch:
+            texts.gather(order).to_frame().write_csv(
+                scratch, include_header=False, quote_style="never"
+            )
+
+    on_both_sides(write, pairs)

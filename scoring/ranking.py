@@ -15,15 +15,13 @@ SIDE_SCORES = tuple(f"{side}_score" for side in SIDES)
 def rank_scores(train: Path, raw: Path, output: Path) -> None:
     """Adds `percentile`, which is rank / N, and puts the rows in the order of train.parquet."""
     pairs = read_table(train, "id", *SIDES)
-    scores = _checked(raw, pairs["id"])
-    order = scores.select(
-        pl.arg_sort_by("difficulty", pl.Series(pair_hashes(pairs, "ties", 0)), "id")
-    )
+    scores, order = easiest_first(pairs, raw)
     count = len(pairs)
     ranks = pl.int_range(1, count + 1, eager=True)
     # NumPy divides exactly; Polars multiplies by 1 / N, and the last rank could miss 1.
-    percentile = pl.Series(ranks.clone().scatter(order.to_series(), ranks).to_numpy() / count)
-    about = json.loads(pl.read_parquet_metadata(raw.open("rb")).get("gradatim", "{}"))
+    percentile = pl.Series(ranks.clone().scatter(order, ranks).to_numpy() / count)
+    with raw.open("rb") as stream:
+        about = json.loads(pl.read_parquet_metadata(stream).get("gradatim", "{}"))
     columns = [
         "id",
         "difficulty",
@@ -31,6 +29,15 @@ def rank_scores(train: Path, raw: Path, output: Path) -> None:
         *(name for name in SIDE_SCORES if name in scores),
     ]
     write_table(scores.select(columns), output, {"scorer": about.get("scorer")})
+
+
+def easiest_first(pairs: pl.DataFrame, raw: Path) -> tuple[pl.DataFrame, pl.Series]:
+    """The pairs' scores, row for row, and their row numbers from easiest to hardest."""
+    scores = _checked(raw, pairs["id"])
+    ties = pl.Series(pair_hashes(pairs, "ties", 0))
+    return scores, scores.select(
+        pl.arg_sort_by("difficulty", ties, maintain_order=True)
+    ).to_series()
 
 
 def _checked(raw: Path, ids: pl.Series) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -11,9 +11,10 @@ from scoring.storage import parquet_metadata, written_aside
 
 SIDES = ("source", "target")
 PAIR_COLUMNS = ("id", *SIDES, "origin", "line")
+_Result = TypeVar("_Result")
 
 
-def on_both_sides(work: Callable[[pl.Series], pl.Series], pairs: pl.DataFrame) -> list[pl.Series]:
+def on_both_sides(work: Callable[[pl.Series], _Result], pairs: pl.DataFrame) -> list[_Result]:
     """Polars runs a string function on one core, so the two sides go side by side."""
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         return list(pool.map(work, (pairs[side] for side in SIDES)))

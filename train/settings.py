@@ -12,12 +12,12 @@ class TrainSettings:
     """The defaults are the `tiny` preset."""
 
     encoder_layers: int = 2
-    decoder_layers: int = 1
+    decoder_layers: int = 2
     width: int = 128
-    ffn_width: int = 384
+    ffn_width: int = 256
     heads: int = 4
 
-    steps: int = 1200
+    steps: int = 1300
     batch_tokens: int = 1000
     max_pieces: int = 512
     evaluations: int = 10
@@ -49,5 +49,7 @@ class TrainSettings:
 
 PRESETS = {
     "tiny": TrainSettings(),
-    "micro": replace(TrainSettings(), width=64, ffn_width=192, steps=150, batch_tokens=600),
+    "micro": replace(
+        TrainSettings(), decoder_layers=1, width=64, ffn_width=192, steps=150, batch_tokens=600
+    ),
 }

@@ -4,7 +4,6 @@ import argparse
 import io
 import os
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 from scoring.errors import InputError
@@ -16,7 +15,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="gradatim", description="Curriculum learning for machine translation."
     )
-    parser.add_argument("--version", action="version", version=version("gradatim"))
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("run", help="build targets in this folder; takes Snakemake's arguments")
     show = commands.add_parser(

@@ -3,6 +3,7 @@
 Each argument is converted to the type that the function declares. Empty text is None.
 """
 
+import gc
 import json
 import os
 import sys
@@ -20,7 +21,10 @@ def main(target: str, *words: str) -> None:
     if threads := os.environ.get("OMP_NUM_THREADS"):
         os.environ["POLARS_MAX_THREADS"] = threads
     module, _, name = target.partition(":")
+    gc.disable()  # imports make many objects and no garbage
     function = getattr(import_module(module), name)
+    gc.freeze()
+    gc.enable()
     types = get_type_hints(function)
     arguments = {}
     for word in words:
@@ -39,3 +43,6 @@ def main(target: str, *words: str) -> None:
 
 if __name__ == "__main__":
     main(*sys.argv[1:])
+    # All outputs are closed. Tearing down Polars or torch would only take time.
+    sys.stdout.flush()
+    os._exit(0)

@@ -1,6 +1,8 @@
 """Cleaning. Nothing is dropped here: a pair gets the `reason` of the first step that rejects it."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import polars as pl
 
@@ -24,8 +26,15 @@ def normalise(pairs: pl.DataFrame) -> pl.DataFrame:
     """NFC, single plain spaces, and no control characters or soft hyphens. Joiners stay."""
     # One scan finds the few sentences that need any of this.
     unusual = f"{_CONTROLS}|{_ODD_SPACE}|{MAYBE_DECOMPOSED}|^ |  | $"
-    sides = on_both_sides(lambda texts: rewrite_matching(texts, unusual, _normalised), pairs)
-    return pairs.with_columns(sides)
+    rewrite = partial(rewrite_matching, pattern=unusual, rewrite=_normalised)
+    # By blocks and not by sides, since one language often has nearly all of those sentences.
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        blocks = pairs.iter_slices(50_000)
+        return pl.concat(
+            pool.map(
+                lambda block: block.with_columns(rewrite(block[side]) for side in SIDES), blocks
+            )
+        )
 
 
 def _normalised(texts: pl.Series) -> pl.Series:
@@ -60,14 +69,22 @@ def clean(pairs: pl.DataFrame, given: pl.DataFrame, settings: Cleaning) -> pl.Da
         pairs = with_keys(pairs)
         alike = (pairs[KEYS[0]] == pairs[KEYS[1]]).arg_true()
         copies = alike.filter(pairs["source"].gather(alike).str.contains(COPY_PATTERN))
-        pairs = reject(pairs, "copy", pl.int_range(pl.len()).is_in(copies.cast(pl.Int64).implode()))
+        pairs = reject(pairs, "copy", _is_among(copies))
     if settings.duplicates:
-        pairs = reject(pairs, "duplicate", ~pl.struct(*SIDES, "reason").is_first_distinct())
+        # Hashes find the candidates quickly, and the text decides.
+        compared = pairs.select(*SIDES, "reason")
+        alike = compared.hash_rows().is_duplicated().arg_true()
+        repeats = alike.filter(~compared[alike].to_struct().is_first_distinct())
+        pairs = reject(pairs, "duplicate", _is_among(repeats))
     if settings.overlap and len(given):
         pairs, given = with_keys(pairs), with_keys(given)
         shared = pl.any_horizontal(pl.col(key).is_in(given[key].implode()) for key in KEYS)
         pairs = reject(pairs, "overlap", shared)
     return pairs
+
+
+def _is_among(rows: pl.Series) -> pl.Expr:
+    return pl.int_range(pl.len()).is_in(rows.cast(pl.Int64).implode())
 
 
 def _pair_rules(settings: Cleaning) -> Iterator[tuple[str, pl.Expr]]:

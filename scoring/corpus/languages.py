@@ -37,7 +37,7 @@ def _codes_named(label: str) -> frozenset[str]:
     text = _HEADER_WORDS.sub(" ", label).strip(" \t_-/:()[]")
     codes = {standard_code(text)} if is_code(text.replace("_", "-")) else set()
     name = re.sub(r"\s*\(.*", "", text)  # "French (Canada)"
-    if len(name) > 1:
+    if len(re.split("[-_]", name)[0]) > 2:  # two letters are a code, and the names are slow to load
         try:
             language = Language.find(name)
         except LookupError:

@@ -29,7 +29,7 @@ def prepare_corpus(corpus: CorpusData, paths: dict[str, Path], folder: Path) -> 
     if corpus.clean.normalise:
         pairs = normalise(pairs)
     given = pairs.filter(pl.col("part") != "train")
-    train = clean(pairs.filter(pl.col("part") == "train"), given, corpus.clean)
+    train = clean(pairs[: len(pairs) - len(given)], given, corpus.clean)  # train is read first
     if corpus.clean.language:
         train = _reject_foreign(train, corpus.languages, warnings)
 

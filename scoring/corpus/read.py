@@ -13,7 +13,7 @@ from scoring.corpus.readers.aligned import read_aligned
 from scoring.corpus.readers.delimited import read_delimited
 from scoring.corpus.readers.records import read_json_lines, read_parquet
 from scoring.corpus.readers.spreadsheet import read_spreadsheet
-from scoring.corpus.readers.text import INVALID, LINE_LIMIT, TextFile
+from scoring.corpus.readers.text import INVALID, LINE_LIMIT, TextFile, over_limit
 from scoring.corpus.readers.tmx import read_tmx
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError
@@ -29,7 +29,7 @@ _FORMATS = {
     "tmx": "tmx",
 }
 _NOT_DATA = re.compile(r"(?i)(^|/)(_|readme|licen[cs]e)[^/]*$")
-_BREAKS = r"\t\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029"
+_BREAKS = "\t\n\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"
 # The first form is an entity that Moses escaped again and then tokenised.
 _ENTITY = re.compile(
     r"&amp; (amp|lt|gt|quot|apos) ;|&(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]+\d*);"
@@ -120,11 +120,12 @@ def _blocks(
 
 def _tidy(pairs: pl.DataFrame, unescape: bool) -> pl.DataFrame:
     """Makes each sentence one line, and marks the pairs with bytes that could not be decoded."""
-    untidy = rf"[{_BREAKS}\ufeff{INVALID}{'&' * unescape}]"
+    untidy = f"[{_BREAKS}\ufeff{INVALID}{'&' * unescape}]"
     invalid_rows = []
 
     def tidied(texts: pl.Series) -> pl.Series:
-        _check_lengths(pairs, texts)
+        for row in (texts.str.len_bytes() > LINE_LIMIT).arg_true():
+            raise over_limit(pairs["origin"][row], pairs["line"][row])
         rows = texts.str.contains(untidy).arg_true()
         some = texts.gather(rows)
         invalid_rows.append(rows.filter(some.str.contains(INVALID, literal=True)))
@@ -137,15 +138,6 @@ def _tidy(pairs: pl.DataFrame, unescape: bool) -> pl.DataFrame:
     return pairs.with_columns(
         *sides, pairs["reason"].scatter(pl.concat(invalid_rows), INVALID_BYTES)
     )
-
-
-def _check_lengths(pairs: pl.DataFrame, texts: pl.Series) -> None:
-    rows = (texts.str.len_bytes() > LINE_LIMIT).arg_true()
-    for row in rows.filter(texts.gather(rows).str.len_chars() > LINE_LIMIT):
-        raise InputError(
-            f"{pairs['origin'][row]}, line {pairs['line'][row]:,}, is over the limit of "
-            f"{LINE_LIMIT:,} characters."
-        )
 
 
 def _on_one_line(texts: pl.Series) -> pl.Series:

@@ -7,7 +7,8 @@ import polars as pl
 
 from scoring.scorers.settings import TextScorer
 from scoring.tables import SIDES, on_both_sides, scan_table, write_table
-from scoring.words import count_words, words
+from scoring.word_counts import count_words
+from scoring.words import words
 
 
 def tokens(sentences: pl.Series) -> pl.Series:

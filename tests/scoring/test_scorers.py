@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from scoring.scorers import length, random, rarity
 from scoring.scorers.settings import Length, Random, Rarity
-from scoring.words import count_words, words
+from scoring.word_counts import count_words
+from scoring.words import words
 
 
 @pytest.fixture

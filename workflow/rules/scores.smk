@@ -71,8 +71,8 @@ rule difficulty_table:
 
 rule sorted_text:
     input:
+        raw=checked(lambda w: plan.raw_scores(w.corpus, w.scorer)),
         train="data/{corpus}/train.parquet",
-        scores="data/{corpus}/scores/{scorer}.parquet",
     output:
         source="data/{corpus}/sorted/{scorer}.source.txt",
         target="data/{corpus}/sorted/{scorer}.target.txt",
@@ -83,7 +83,7 @@ rule sorted_text:
         call(
             "scoring.exports:write_sorted_text",
             train="input.train",
-            scores="input.scores",
+            raw="input.raw",
             source="output.source",
             target="output.target",
         )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
@@ -17,7 +18,10 @@ _METADATA = (
     r"^\s*(</?doc\b|<(url|keywords|speaker|talkid|title|description|reviewer|translator)\b"
     r"|</?transcript>\s*$)"
 )
-_SEGMENT = re.compile(r"(?is)<doc\b([^>]*)>|<seg\b([^>]*?)(?:/>|>(.*?)(</seg\s*>|(?=<seg\b)|\Z))")
+_SEGMENT = re.compile(
+    r"(?i)<doc\b([^>]*)>"
+    r"|<seg\b([^>]*)(?:(?<=/)>|>((?:[^<]++|<(?!/?seg\b))*+)(</seg\s*>|))"  # attributes, text, end
+)
 _IDENTIFIER = re.compile(r"""(?i)\b(?:doc)?id\s*=\s*["']?([^"'\s>]+)""")
 
 
@@ -32,7 +36,16 @@ def _sentences(file: TextFile, start: str) -> Iterator[pl.DataFrame]:
     """Blocks of `line` and `text`; from `train.tags`, also each sentence's `talk` number."""
     if _STARTS_SEGMENTS.match(start):
         return iter([pl.DataFrame(_segments(file), ["doc", "id", "line", "text"], orient="row")])
-    return _talk_lines(file) if _STARTS_TAGS.match(start) else file.lines()
+    return _read_ahead(_talk_lines(file) if _STARTS_TAGS.match(start) else file.lines())
+
+
+def _read_ahead(blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Reads the next block in a thread, so that the two files are unpacked side by side."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = pool.submit(next, blocks, None)
+            yield block
 
 
 def _talk_lines(file: TextFile) -> Iterator[pl.DataFrame]:

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import polars as pl
 
 from scoring.corpus.languages import find_languages, find_roles
-from scoring.corpus.readers.pairs import MALFORMED, is_blank
+from scoring.corpus.readers.pairs import BLOCK_ROWS, MALFORMED, is_blank
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError
 
@@ -16,7 +17,8 @@ HEADER_SEARCH_ROWS = 20
 SAMPLE_ROWS = 200
 # A row's line number and its cells.
 Cells = tuple[int, Sequence[str]]
-ROWS_SCHEMA = pl.Schema({"line": pl.Int64(), "cells": pl.List(pl.String)})
+# Joins cells on their way to Polars, which splits strings much faster than it takes nested lists.
+_JOINT = "\ufdd0"
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,19 @@ def find_layout(
             f"List them all, with `skip` for the others, as in [skip, {', '.join(entry.columns)}]."
         )
     return Layout(places, width)
+
+
+def cell_blocks(rows: Iterable[Cells]) -> Iterator[pl.DataFrame]:
+    """Blocks of `line` and `cells`."""
+    rest = iter(rows)
+    while True:
+        lines, joined = [], []
+        for line, cells in islice(rest, BLOCK_ROWS):
+            lines.append(line)
+            joined.append(_JOINT.join(cells))
+        if not lines:
+            return
+        yield pl.DataFrame({"line": lines, "cells": pl.Series(joined).str.split(_JOINT)})
 
 
 def take_pairs(blocks: Iterable[pl.DataFrame], layout: Layout) -> Iterator[pl.DataFrame]:

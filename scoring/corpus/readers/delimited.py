@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Literal
 
 import polars as pl
@@ -13,12 +13,12 @@ import polars as pl
 from scoring.corpus.readers.columns import (
     SAMPLE_ROWS,
     Cells,
+    cell_blocks,
     find_header,
     find_layout,
     take_pairs,
     trimmed,
 )
-from scoring.corpus.readers.pairs import BLOCK_ROWS
 from scoring.corpus.readers.text import LINE_LIMIT, TextFile
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
 
 SEPARATORS = "\t,;|"
 _QUOTED_TSV_FIELD = re.compile(r'"(?<![^\t\n]")(?:[^"]++|"")*+"(?=[\t\n])')
-# Joins cells on their way to Polars, which splits strings much faster than it takes nested lists.
-_JOINT = "\ufdd0"
 csv.field_size_limit(LINE_LIMIT)
 
 
@@ -42,7 +40,9 @@ def read_delimited(
     separator = entry.separator or _separator(file, start, entry, languages)
     quoted = separator != "\t" or _saved_by_spreadsheet(file)
     layout = find_layout(str(file), _sample(start, separator, quoted), entry, languages)
-    return take_pairs(_quoted_rows(file, separator) if quoted else _plain_rows(file), layout)
+    return take_pairs(
+        cell_blocks(_quoted_rows(file, separator)) if quoted else _plain_rows(file), layout
+    )
 
 
 def _parser(lines: Iterable[str], separator: str, quoted: bool, strict: bool) -> "Reader":
@@ -123,22 +123,16 @@ def _plain_rows(file: TextFile) -> Iterator[pl.DataFrame]:
         yield block.select("line", cells=pl.col("text").str.split("\t"))
 
 
-def _quoted_rows(file: TextFile, separator: str) -> Iterator[pl.DataFrame]:
-    lines = (line for _, block in file.blocks() for line in _lines(block))
+def _quoted_rows(file: TextFile, separator: str) -> Iterator[Cells]:
+    lines = chain.from_iterable(_lines(block) for _, block in file.blocks())
     parser = _parser(lines, separator, quoted=True, strict=True)
-    starts = [1]
-    while True:
-        rows = []
-        try:
-            for cells in islice(parser, BLOCK_ROWS):
-                rows.append(_JOINT.join(cells))
-                starts.append(parser.line_num + 1)
-        except csv.Error as error:
-            raise InputError(
-                f"{file}, line {starts[-1]:,}: a field opens a quote and does not end with it ({error}). "
-                'In CSV, a sentence that holds quotes is written as """Yes,"" he said."'
-            ) from error
-        if not rows:
-            return
-        yield pl.DataFrame({"line": starts[:-1], "cells": pl.Series(rows).str.split(_JOINT)})
-        starts = starts[-1:]
+    line = 1
+    try:
+        for cells in parser:
+            yield line, cells
+            line = parser.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{file}, line {line:,}: a field opens a quote and does not end with it ({error}). "
+            'In CSV, a sentence that holds quotes is written as """Yes,"" he said."'
+        ) from error

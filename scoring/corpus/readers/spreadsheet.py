@@ -3,21 +3,20 @@
 import io
 import zipfile
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 
 import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from scoring.corpus.archives import Source
 from scoring.corpus.readers.columns import (
-    ROWS_SCHEMA,
     SAMPLE_ROWS,
     Cells,
+    cell_blocks,
     find_header,
     find_layout,
     take_pairs,
 )
-from scoring.corpus.readers.pairs import BLOCK_ROWS
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError, unknown
 
@@ -36,9 +35,7 @@ def read_spreadsheet(
     if not names:
         return iter([])
     layout = find_layout(str(source), samples[names[0]], entry, languages)
-    rows = _rows(sheets[names[0]])
-    blocks = (list(chain([first], islice(rows, BLOCK_ROWS))) for first in rows)
-    return take_pairs((pl.DataFrame(block, ROWS_SCHEMA, orient="row") for block in blocks), layout)
+    return take_pairs(cell_blocks(_rows(sheets[names[0]])), layout)
 
 
 def _sheets(source: Source, wanted: str | None) -> dict[str, CalamineSheet]:

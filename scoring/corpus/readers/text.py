@@ -5,14 +5,13 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import chardet
 import polars as pl
 
 from scoring.corpus.archives import Source
 from scoring.errors import InputError
 
-LINE_LIMIT = 1_000_000  # characters
-BLOCK_CHARACTERS = 4 << 20
+LINE_LIMIT = 1_000_000  # bytes of UTF-8
+BLOCK_BYTES = 4 << 20
 # Stands for bytes that the encoding does not allow. U+FFFD would not do: real text holds it.
 INVALID = "\uffff"
 codecs.register_error("mark-invalid", lambda error: (INVALID, error.end))
@@ -49,64 +48,89 @@ class TextFile:
 
     def blocks(self) -> Iterator[tuple[int, str]]:
         """Whole lines, each ending in a line feed, with the number of the first."""
-        with self.source.open() as stream:
-            reader = io.TextIOWrapper(stream, self.encoding, "mark-invalid", newline="")
-            line, rest, ending = 1, "", None
-            while text := reader.read(BLOCK_CHARACTERS):
-                # Excel for Mac ends lines with a lone CR. Anywhere else that is part of a sentence.
-                ending = ending or ("\n" if "\n" in text.rstrip("\r\n") else "\r")
-                text = rest + text.replace("\ufeff", "").replace(ending, "\n")
-                self._check_line_lengths(text, line)
-                cut = text.rfind("\n") + 1
-                whole, rest = text[:cut], text[cut:]
-                if whole:
-                    yield (
-                        line,
-                        whole.replace("\r\n", "\n").replace("\r", " ") if "\r" in whole else whole,
-                    )
-                    line += whole.count("\n")
-            if rest:
-                yield line, rest.removesuffix("\r").replace("\r", " ") + "\n"
+        for first, block in self._utf8_blocks():
+            yield first, _decoded(block)
 
     def lines(self) -> Iterator[pl.DataFrame]:
         """Blocks with the columns `line` and `text`."""
-        for first, text in self.blocks():
-            yield split_lines(text, first)
+        for first, block in self._utf8_blocks():
+            # The added line keeps Polars from taking text that starts with "x^" for zlib data.
+            padded = b"\n" + block
+            try:
+                lines = pl.read_lines(padded, name="text")
+            except pl.exceptions.ComputeError:  # invalid bytes
+                lines = pl.read_lines(_decoded(padded).encode(), name="text")
+            yield lines[1:].with_columns(line=pl.int_range(first, first + len(lines) - 1))
 
     def start(self) -> str:
         """The first block."""
         return next(self.blocks(), (1, ""))[1]
 
-    def _check_line_lengths(self, text: str, first_line: int) -> None:
+    def _utf8_blocks(self) -> Iterator[tuple[int, bytes]]:
+        """In bytes, because a round trip through Python strings would be most of the cost."""
+        line, rest, ending = 1, b"", None
+        for chunk in self._utf8_chunks():
+            # Excel for Mac ends lines with a lone CR. Anywhere else that is part of a sentence.
+            ending = ending or (b"\n" if b"\n" in chunk.rstrip(b"\r\n") else b"\r")
+            text = rest + (chunk if ending == b"\n" else chunk.replace(ending, b"\n"))
+            self._check_line_lengths(text, line)
+            cut = text.rfind(b"\n") + 1
+            whole, rest = text[:cut], text[cut:]
+            if whole:
+                yield line, _plain(whole)
+                line += whole.count(b"\n")
+        if rest:
+            yield line, _plain(rest + b"\n")
+
+    def _utf8_chunks(self) -> Iterator[bytes]:
+        with self.source.open() as stream:
+            if self.encoding == "utf-8":
+                yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
+            else:
+                reader = io.TextIOWrapper(stream, self.encoding, "mark-invalid", newline="")
+                yield from iter(lambda: reader.read(BLOCK_BYTES).encode(), b"")
+
+    def _check_line_lengths(self, text: bytes, first_line: int) -> None:
         place = 0
         while len(text) - place > LINE_LIMIT:
-            end = text.rfind("\n", place, place + LINE_LIMIT + 1)
+            end = text.rfind(b"\n", place, place + LINE_LIMIT + 1)
             if end < 0:
-                line = first_line + text.count("\n", 0, place)
-                raise InputError(
-                    f"{self}, line {line:,}, is over the limit of {LINE_LIMIT:,} characters. "
-                    "The file must have one sentence a line."
-                )
+                raise over_limit(str(self), first_line + text.count(b"\n", 0, place))
             place = end + 1
 
 
-def split_lines(text: str, first_line: int) -> pl.DataFrame:
-    lines = pl.Series("text", [text]).str.split("\n")[0][:-1].rename("text")
-    return pl.DataFrame({"line": pl.int_range(len(lines), eager=True) + first_line, "text": lines})
+def over_limit(file: str, line: int) -> InputError:
+    return InputError(
+        f"{file}, line {line:,}, is over the limit of {LINE_LIMIT:,} bytes. "
+        "The file must have one sentence a line."
+    )
+
+
+def _decoded(block: bytes) -> str:
+    return block.decode(errors="mark-invalid")
+
+
+def _plain(lines: bytes) -> bytes:
+    """Without byte-order marks and carriage returns. A search for one byte is nearly free."""
+    if codecs.BOM_UTF8[:1] in lines:
+        lines = lines.replace(codecs.BOM_UTF8, b"")
+    return lines.replace(b"\r\n", b"\n").replace(b"\r", b" ") if b"\r" in lines else lines
 
 
 def _encoding(source: Source, languages: tuple[str, ...]) -> str:
     with source.open() as stream:
-        sample = stream.read(BLOCK_CHARACTERS)
+        sample = stream.read(BLOCK_BYTES)
     # Detectors rule out UTF-8 at one stray byte, and every accent in the file would be garbled.
     intact = sample.decode(errors="ignore")
     valid_bytes = len(intact.encode())
     is_wide = sample.count(b"\0") >= max(2, sample.count(b"\n"))  # UTF-16 has a NUL a line or more
     if not is_wide and len(sample) - valid_bytes <= max(1, valid_bytes - len(intact)):
         return "utf-8"
+    import chardet  # slow to import, and most files are UTF-8
+
     spoken = {language.partition("-")[0] for language in languages}
     pages = [page for page, users in _CODE_PAGES.items() if spoken & set(users.split())]
-    found = chardet.detect(sample, max_bytes=BLOCK_CHARACTERS, include_encodings=_ENCODINGS + pages)
+    found = chardet.detect(sample, max_bytes=BLOCK_BYTES, include_encodings=_ENCODINGS + pages)
     if found["encoding"] is None:
         raise InputError(f"{source} is not a text file. If it is, give its `encoding`.")
     return found["encoding"]

@@ -83,7 +83,7 @@ def test_a_nul_does_not_change_the_encoding(prepare, write):
 
 
 def test_utf8_after_a_long_ascii_start(prepare, aligned, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 64)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 64)
     pairs = [(f"Il a {number} ans.", f"He is {number}.") for number in range(9)] + PAIRS
     assert prepare(aligned(pairs)).pairs == pairs
 
@@ -213,8 +213,8 @@ sentences = st.text("ab é\"',#\\😀", max_size=12)
     st.sampled_from(["\n", "\r\n"]),
 )
 def test_pairs_survive_any_block_size(prepare, write, monkeypatch, pairs, block, ending):
-    monkeypatch.setattr(text, "BLOCK_CHARACTERS", block)
-    pairs = [("a", "b"), *pairs, ("c", "d")]
+    monkeypatch.setattr(text, "BLOCK_BYTES", block)
+    pairs = [("x^a", "b"), *pairs, ("c", "d")]
     entry = {
         code: write(f"a.{code}", "".join(pair[side] + ending for pair in pairs))
         for side, code in enumerate(["fr", "en"])
