@@ -57,6 +57,7 @@ def configure(folder: Path, **settings: Any) -> None:
 
 def timed(folder: Path, *command: str | Path) -> tuple[float, float]:
     """A command's wall seconds, and the peak gigabytes of its largest process."""
+    os.sync()  # or the last command's writes would be charged to this one
     started = time.perf_counter()
     with (folder / "output.log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)

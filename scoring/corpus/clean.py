@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import polars as pl
 
@@ -26,15 +25,15 @@ def normalise(pairs: pl.DataFrame) -> pl.DataFrame:
     """NFC, single plain spaces, and no control characters or soft hyphens. Joiners stay."""
     # One scan finds the few sentences that need any of this.
     unusual = f"{_CONTROLS}|{_ODD_SPACE}|{MAYBE_DECOMPOSED}|^ |  | $"
-    rewrite = partial(rewrite_matching, pattern=unusual, rewrite=_normalised)
+
+    def rewritten(block: pl.DataFrame) -> pl.DataFrame:
+        return block.with_columns(
+            rewrite_matching(block[side], unusual, _normalised) for side in SIDES
+        )
+
     # By blocks and not by sides, since one language often has nearly all of those sentences.
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        blocks = pairs.iter_slices(50_000)
-        return pl.concat(
-            pool.map(
-                lambda block: block.with_columns(rewrite(block[side]) for side in SIDES), blocks
-            )
-        )
+        return pl.concat(list(pool.map(rewritten, pairs.iter_slices(50_000))))
 
 
 def _normalised(texts: pl.Series) -> pl.Series:
