@@ -54,12 +54,7 @@ def read_entry(
 
 
 def _sources(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]) -> list[Source]:
-    names = entry.names(languages)
-    if entry.archive:
-        return [
-            Source(paths[entry.archive], entry.archive, name.removeprefix("./")) for name in names
-        ]
-    sources = [Source(paths[name], name) for name in names]
+    sources = [Source(paths[name], name, member) for name, member in entry.files(languages)]
     found = [member for source in sources for member in _data_in(source, languages)]
     if len(sources) == len(found) or entry.file:
         return found
@@ -73,7 +68,7 @@ def _sources(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]
 
 def _data_in(source: Source, languages: tuple[str, str]) -> list[Source]:
     """The file itself; from an archive, its one data file, or the two that end in the languages."""
-    if not is_archive(source.path.name):
+    if source.member or not is_archive(source.path.name):
         return [source]
     members = [member for member in source.members() if not _NOT_DATA.search(member.member or "")]
     if places := find_languages(tuple(member.extension for member in members), languages):

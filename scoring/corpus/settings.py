@@ -27,7 +27,7 @@ class Entry(Section):
 
     file: str | None = None
     sides: dict[Code, str] = {}
-    archive: str | None = None
+    archive: str | dict[Code, str] | None = None
     format: Literal["csv", "tsv", "xlsx", "jsonl", "parquet", "tmx"] | None = None
     columns: tuple[Label, ...] | None = None
     header: bool | None = None
@@ -61,27 +61,35 @@ class Entry(Section):
     def _check_files(self) -> Self:
         if len(self.sides) != (0 if self.file else 2):
             raise ValueError("name either one `file`, or two files under their language codes")
+        if isinstance(self.archive, dict) and self.archive.keys() != self.sides.keys():
+            raise ValueError(
+                "`archive` must be one file, or one under each of the entry's languages"
+            )
         for key in ("format", "columns", "header", "separator", "sheet"):
             if self.sides and getattr(self, key) is not None:
                 raise ValueError(f"`{key}` belongs with `file`, not with two aligned files")
         return self
 
-    def names(self, languages: tuple[str, str]) -> list[str]:
-        """The one file, or the source file and the target file."""
+    def files(self, languages: tuple[str, str]) -> list[tuple[str, str | None]]:
+        """The one file, or the source's and the target's: a location, and a member if one is named."""
         if self.file:
-            return [self.file]
-        places = find_languages(tuple(self.sides), languages)
+            return [self._located(self.file, "")]
+        codes = tuple(self.sides)
+        places = find_languages(codes, languages)
         if places is None:
             raise ValueError(
-                f"the files are for {' and '.join(self.sides)}, but `languages` is {list(languages)}"
+                f"the files are for {' and '.join(codes)}, but `languages` is {list(languages)}"
             )
-        return [list(self.sides.values())[place] for place in places]
+        return [self._located(self.sides[codes[place]], codes[place]) for place in places]
 
     def locations(self) -> list[str]:
         """The paths, URLs or download names that the entry needs."""
-        if self.archive:
-            return [self.archive]
-        return [self.file] if self.file else list(self.sides.values())
+        names = self.sides or {"": self.file or ""}
+        return [self._located(name, code)[0] for code, name in names.items()]
+
+    def _located(self, name: str, code: str) -> tuple[str, str | None]:
+        archive = self.archive[code] if isinstance(self.archive, dict) else self.archive
+        return (archive, name.removeprefix("./")) if archive else (name, None)
 
 
 class Cleaning(Section):
@@ -138,7 +146,7 @@ class CorpusData(Section):
                 "the two `languages` must differ; a region will do, as in pt-BR and pt-PT"
             )
         for _, entry in self.entries():
-            entry.names(self.languages)
+            entry.files(self.languages)
         return self
 
     def entries(self) -> list[tuple[str, Entry]]:

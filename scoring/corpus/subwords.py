@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,12 @@ def learn_subwords(train: Path, model: Path, settings: SubwordSettings, threads:
         num_threads=threads,
         minloglevel=2,
     )
+    size = sentencepiece.SentencePieceProcessor(model_proto=proto.getvalue()).get_piece_size()
+    if size < settings.size:
+        print(
+            f"{train} gives {size:,} subwords, not the {settings.size:,} asked for.",
+            file=sys.stderr,
+        )
     with written_aside(model) as scratch:
         scratch.write_bytes(proto.getvalue())
 

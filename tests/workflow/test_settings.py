@@ -69,7 +69,7 @@ def test_language_codes(written, key, standard):
     text = f"corpora: {{mine: {{languages: [{written}, EN], train: [{{en: b, {key}: a}}]}}}}"
     corpus = plan(text).corpus("mine")
     assert corpus.languages == (standard, "en")
-    assert corpus.train[0].names(corpus.languages) == ["a", "b"]
+    assert corpus.train[0].files(corpus.languages) == [("a", None), ("b", None)]
 
 
 def test_any_tatoeba_pair_and_either_direction():
@@ -79,11 +79,11 @@ def test_any_tatoeba_pair_and_either_direction():
     assert json.loads(both.download("a", "de-fr.txt.zip"))["urls"][0].endswith(
         "/moses/de-fr.txt.zip"
     )
-    assert both.corpus("a").train[0].names(("fr", "de")) == ["Tatoeba.de-fr.fr", "Tatoeba.de-fr.de"]
-    assert both.corpus("b").test[0].names(both.corpus("b").languages) == [
-        "tst2013.vi",
-        "tst2013.en",
+    members = [
+        [member for _, member in corpus.train[0].files(corpus.languages)]
+        for corpus in map(both.corpus, "ab")
     ]
+    assert members == [["Tatoeba.de-fr.fr", "Tatoeba.de-fr.de"], ["train.vi", "train.en"]]
 
 
 def test_a_built_in_can_be_adjusted_or_replaced():

@@ -75,8 +75,8 @@ class EncoderLayer(nn.Module):
         states = states + self.attention(
             normed, turns, self.attention.keys_values(normed, turns), mask
         )
-        change: Tensor = self.feed_forward(_norm(states))
-        return states + change
+        output: Tensor = states + self.feed_forward(_norm(states))
+        return output
 
 
 class DecoderLayer(nn.Module):

@@ -67,6 +67,19 @@ def test_counts_and_alignment(prepare, real_data, languages, entry, count):
     assert not result.train["source"].str.contains(r"&apos;\w|</?seg|\r").any()
 
 
+@pytest.mark.parametrize("name, count", [("tst2016", 1159), ("tst2017", 1455)])
+def test_sides_in_two_archives(prepare, real_data, name, count):
+    directions = {"fr": "fr-en", "en": "en-fr"}
+    entry = {
+        code: f"{pair}/IWSLT17.TED.{name}.{pair}.{code}.xml" for code, pair in directions.items()
+    }
+    archives = {
+        code: str(real_data / f"samples/iwslt17/{pair}.tgz") for code, pair in directions.items()
+    }
+    result = prepare({**entry, "archive": archives}, clean=False)
+    assert (len(result.train), result.warnings) == (count, [])
+
+
 def test_sgml_gives_the_published_plain_text(prepare, real_data):
     sets = [SGML, two("wmt-plain/newstest2014-deen.*.gz", "en de")[1]]
     from_sgml, plain = (
