@@ -55,9 +55,10 @@ def configure(folder: Path, **settings: Any) -> None:
     (folder / "config.yaml").write_text(yaml.safe_dump(settings), encoding="utf-8")
 
 
-def timed(folder: Path, *command: str | Path) -> tuple[float, float]:
+def timed(folder: Path, *command: str | Path, flush: bool = True) -> tuple[float, float]:
     """A command's wall seconds, and the peak gigabytes of its largest process."""
-    os.sync()  # or the last command's writes would be charged to this one
+    if flush:
+        os.sync()  # or the last command's writes would be charged to this one
     started = time.perf_counter()
     with (folder / "output.log").open("w") as log:
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)

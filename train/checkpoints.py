@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from scoring.hardware import Hardware
 from scoring.storage import check_version, versioned, written_aside
-from train.hardware import Hardware
 from train.models.transformer import Transformer
 from train.settings import TrainSettings
 from train.translate import Translator
@@ -36,7 +36,7 @@ class Checkpoint:
         )
 
     def translator(self) -> Translator:
-        hardware = Hardware.choose(self.settings)
+        hardware = Hardware.choose(self.settings.device, self.settings.precision)
         model = Transformer(self.settings, vocabulary=len(self.weights["embedding.weight"]))
         model.load_state_dict(self.weights)
         return Translator(

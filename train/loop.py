@@ -6,7 +6,7 @@ from torch import Tensor
 from scoring.curriculum.pacing import Pacing
 from scoring.curriculum.sampler import Sampler
 from scoring.curriculum.shard_folder import SortedPairs
-from train.hardware import Hardware
+from scoring.hardware import Hardware
 from train.loss import projected_cross_entropy
 from train.models.transformer import Transformer
 from train.optimisers import optimisers_for, rate_factor

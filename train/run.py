@@ -15,9 +15,9 @@ from sentencepiece import SentencePieceProcessor
 from scoring.curriculum.pacing import Pacing, curriculum_length
 from scoring.curriculum.shard_folder import ShardFolder
 from scoring.errors import InputError
+from scoring.hardware import Hardware
 from scoring.storage import parquet_metadata, read_json, write_json, written_aside
 from train.checkpoints import Checkpoint
-from train.hardware import Hardware
 from train.loop import Trainer
 from train.metrics import Bleu
 from train.progress import Progress
@@ -42,7 +42,7 @@ def train_run(
             pacing,
             steps=curriculum_length([p["step"] for p in points], [p["dev_bleu"] for p in points]),
         )
-    corpus, hardware = ShardFolder(shards), Hardware.choose(settings)
+    corpus, hardware = ShardFolder(shards), Hardware.choose(settings.device, settings.precision)
     subwords = corpus.subword_model()
     vocabulary = SentencePieceProcessor(model_proto=subwords).get_piece_size()
     trainer = Trainer(corpus.pairs(), vocabulary, settings, pacing, seed, hardware)

@@ -7,7 +7,7 @@ from sentencepiece import SentencePieceProcessor
 from torch.nn.utils.rnn import pad_sequence
 
 from scoring.curriculum.shard_folder import EOS, PAD
-from train.hardware import Hardware
+from scoring.hardware import Hardware
 from train.models.transformer import Transformer
 from train.search import beam_search
 

@@ -13,7 +13,9 @@ from pathlib import Path
 # The exit status of a job that has told the user what is wrong.
 EXPLAINED_FAILURE = 65
 ROOT = Path(__file__).resolve().parent.parent
-_IMPORT = re.compile(r"^\s*from ((?:scoring|train|workflow)[\w.]*) import (\w+)", re.MULTILINE)
+_IMPORT = re.compile(
+    r"^\s*from ((?:scoring|train|workflow)[\w.]*) import (\([^)]*|.*)", re.MULTILINE
+)
 
 # In a clone, jobs run the clone's code whatever is installed.
 _SEARCH_PATH = f"PYTHONPATH={shlex.quote(str(ROOT))}${{PYTHONPATH:+:$PYTHONPATH}} "
@@ -54,8 +56,8 @@ def code_digest(module: str) -> str:
         path = ROOT / f"{waiting.pop().replace('.', '/')}.py"
         if path not in files and path.is_file():
             files.update([path, *path.parent.glob(f"{path.stem}.*.j2")])
-            for package, name in _IMPORT.findall(_text(path)):
-                waiting += [package, f"{package}.{name}"]
+            for package, names in _IMPORT.findall(_text(path)):
+                waiting += [package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))]
     return hashlib.sha256("".join(map(_text, sorted(files))).encode()).hexdigest()[:12]
 
 

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from scoring.corpus.settings import PARTS, CorpusData
+from scoring.corpus.settings import CorpusData
 from scoring.errors import InputError, unknown
 from scoring.scorers.settings import BUILT_IN, Scorer
 from workflow.corpora import Corpus, catalogue
 from workflow.settings import Settings
+from workflow.user_files import UserFiles, as_inputs, refuse_overwriting
 
 POWERS = {"linear": 1.0, "sqrt": 2.0}
 _ROOT = re.compile(r"root-?([1-9]\d?)(?:-(\d+))?")
-_LARGEST_HASHED_BYTES = 64 << 20
 
 
 class Plan:
@@ -23,6 +23,7 @@ class Plan:
         self.settings = settings
         self.scorers: dict[str, Scorer] = {**BUILT_IN, **settings.scorers}
         self._user_rule_writes = user_rule_writes
+        self.files = UserFiles(user_rule_writes)
         self._corpora = dict(settings.corpora)
 
     def corpus(self, name: str) -> Corpus:
@@ -48,54 +49,19 @@ class Plan:
         """The file on disk for each location that the corpus's entries name."""
         corpus = self.corpus(name)
         remote = corpus.remote_files()
-        paths = {}
-        for part, entry in corpus.entries():
-            for location in entry.locations():
-                path = (
-                    f"data/{name}/verified/{remote[location][0]}"
-                    if location in remote
-                    else location
-                )
-                paths[location] = str(Path(path).expanduser())
-                if not self._is_built(paths[location]) and not Path(paths[location]).is_file():
-                    raise InputError(
-                        f"corpora.{name}.{part}: there is no file {location} "
-                        f"(looked for {Path(paths[location]).absolute()})."
-                    )
-        return paths
+        verified = {
+            location: f"data/{name}/verified/{file}" for location, (file, _) in remote.items()
+        }
+        return {
+            location: self.files.found(verified.get(location, location), f"corpora.{name}.{part}")
+            for part, entry in corpus.entries()
+            for location in entry.locations()
+        }
 
     def corpus_inputs(self, name: str) -> list[str]:
-        paths = set(self.corpus_paths(name).values())
-        folder, inputs = Path("data", name), {Path(path).resolve() for path in paths}
-        prepared_before = (folder / "logs/prepare.log").exists() or (
-            folder / "rejected.parquet"
-        ).exists()
-        # Snakemake deletes a job's outputs before it starts, and train.parquet is a common name.
-        for table in (folder / f"{part}.parquet" for part in PARTS):
-            if table.resolve() in inputs or (table.exists() and not prepared_before):
-                raise InputError(
-                    f"{table} is where gradatim writes its own table, and would be overwritten. "
-                    "Move that file to another folder, or give the corpus another name."
-                )
-        # Snakemake takes braces for wildcards, so such files are watched by fingerprint alone.
-        return sorted(path for path in paths if "{" not in path)
-
-    def fingerprints(self, name: str) -> list[str]:
-        """These change with the user's files, even when a file is replaced by an older one."""
-        marks = []
-        for path in map(Path, self.corpus_paths(name).values()):
-            if self._is_built(str(path)):
-                continue
-            status = path.stat()
-            if status.st_size > _LARGEST_HASHED_BYTES:
-                marks.append(f"{status.st_size} {status.st_mtime_ns}")
-            else:
-                marks.append(hashlib.sha256(path.read_bytes()).hexdigest())
-        return marks
-
-    def _is_built(self, path: str) -> bool:
-        ours = re.fullmatch(r"data/(demo/generated\.tsv|[^/]+/verified/[^/]+)", path)
-        return bool(ours) or self._user_rule_writes(path)
+        paths = self.corpus_paths(name).values()
+        refuse_overwriting(Path("data", name), paths)
+        return as_inputs(paths)
 
     def download(self, corpus: str, file: str) -> str:
         downloads = dict(self.corpus(corpus).remote_files().values())
@@ -122,8 +88,8 @@ class Plan:
             )
         return path
 
-    def scorer_input(self, corpus: str, scorer: str, kind: str) -> str:
-        """The table that the built-in rule for `kind` reads.
+    def scorer_inputs(self, corpus: str, scorer: str, kind: str) -> list[str]:
+        """The table that the built-in rule for `kind` reads, then the user's files.
 
         If the scores are another rule's to write, this is a file that cannot exist, which takes the
         built-in out of the running. With `ruleorder` it would quietly stand in whenever the user's
@@ -131,9 +97,13 @@ class Plan:
         """
         path = self.raw_scores(corpus, scorer)
         if self._user_rule_writes(path) or self.scorers[scorer].kind != kind:
-            return f"data/{corpus}/(left to another rule)"
-        by_piece = getattr(self.scorers[scorer], "unit", None) == "piece"
-        return f"data/{corpus}/{'pieces' if by_piece else 'train'}.parquet"
+            return [f"data/{corpus}/(left to another rule)"]
+        table = "pieces" if self.scorers[scorer].reads_pieces() else "train"
+        return [f"data/{corpus}/{table}.parquet", *as_inputs(self.scorer_files(scorer))]
+
+    def scorer_files(self, name: str) -> list[str]:
+        files = self.scorers[name].files() if name in self.scorers else []
+        return [self.files.found(path, f"scorers.{name}") for path in files]
 
     def scorer(self, name: str) -> str:
         return self.scorers[name].model_dump_json() if name in self.scorers else "null"

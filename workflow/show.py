@@ -9,6 +9,7 @@ from tabulate import tabulate
 
 from scoring.errors import InputError, unknown
 from scoring.tables import SIDES, read_table
+from scoring.word_counts import count_words
 from workflow.examples import easy_medium_hard
 
 _NOT_SCORES = {"id", "line", "percentile", "source_score", "target_score"}
@@ -32,6 +33,9 @@ def describe(path: Path, by: str | None, count: int) -> str:
             for name in numeric
         ]
         sections.append(tabulate(rows, ["", "mean", *_QUANTILES], floatfmt=".4g"))
+    scores = [name for name in numeric if name not in _NOT_SCORES]
+    if scores and len(table) > 1:
+        sections += _correlations(table, scores)
     if "reason" in table:
         sections.append(
             tabulate(
@@ -39,10 +43,8 @@ def describe(path: Path, by: str | None, count: int) -> str:
             )
         )
     if len(table) and all(side in table for side in SIDES):
-        scores = [by] if by else [name for name in numeric if name not in _NOT_SCORES]
-        sections += _examples(
-            table, scores or [name for name in numeric if name == "percentile"], count
-        )
+        ranked = [name for name in numeric if name == "percentile"]
+        sections += _examples(table, [by] if by else scores or ranked, count)
     return "\n\n".join(sections)
 
 
@@ -64,6 +66,24 @@ def _with_text(table: pl.DataFrame, path: Path) -> pl.DataFrame:
     if train is None or "id" not in table or "source" in table:
         return table
     return table.join(read_table(train, "id", *SIDES), on="id", how="left", maintain_order="left")
+
+
+def _correlations(table: pl.DataFrame, scores: list[str]) -> Iterator[str]:
+    columns = table.select(scores)
+    if table.schema.get("source") == pl.String:
+        columns = columns.with_columns(
+            count_words(table["source"].fill_null("")).alias("source words")
+        )
+    if columns.width > 1:
+        ranks = columns.select(pl.all().rank())
+        rows = [
+            [
+                name,
+                *ranks.select(pl.corr(name, other).alias(other) for other in ranks.columns).row(0),
+            ]
+            for name in scores
+        ]
+        yield tabulate(rows, ["Spearman", *ranks.columns], floatfmt=".3f")
 
 
 def _examples(table: pl.DataFrame, scores: list[str], count: int) -> Iterator[str]:

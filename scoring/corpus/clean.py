@@ -22,21 +22,23 @@ _ODD_SPACE = r"[\s--[ ]]"
 
 
 def normalise(pairs: pl.DataFrame) -> pl.DataFrame:
-    """NFC, single plain spaces, and no control characters or soft hyphens. Joiners stay."""
-    # One scan finds the few sentences that need any of this.
-    unusual = f"{_CONTROLS}|{_ODD_SPACE}|{MAYBE_DECOMPOSED}|^ |  | $"
-
     def rewritten(block: pl.DataFrame) -> pl.DataFrame:
-        return block.with_columns(
-            rewrite_matching(block[side], unusual, _normalised) for side in SIDES
-        )
+        return block.with_columns(normalised(block[side]) for side in SIDES)
 
-    # By blocks and not by sides, since one language often has nearly all of those sentences.
+    # By blocks and not by sides, since one language often has nearly all that needs rewriting.
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return pl.concat(list(pool.map(rewritten, pairs.iter_slices(50_000))))
+        blocks: list[pl.DataFrame] = list(pool.map(rewritten, pairs.iter_slices(50_000)))
+    return pl.concat(blocks)
 
 
-def _normalised(texts: pl.Series) -> pl.Series:
+def normalised(texts: pl.Series) -> pl.Series:
+    """NFC, single plain spaces, and no control characters or soft hyphens. Joiners stay."""
+    return rewrite_matching(
+        texts, f"{_CONTROLS}|{_ODD_SPACE}|{MAYBE_DECOMPOSED}|^ |  | $", _made_plain
+    )
+
+
+def _made_plain(texts: pl.Series) -> pl.Series:
     texts = texts.str.replace_all(f"{_COLOUR_CODE}|{_CONTROLS}", "").str.replace_all(
         rf"\s{{2,}}|{_ODD_SPACE}", " "
     )

@@ -2,17 +2,16 @@
 
 import hashlib
 import os
-import sys
 import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import requests
-from tqdm import tqdm
 
 from scoring.corpus.archives import Source, is_archive
 from scoring.corpus.settings import Download
 from scoring.errors import InputError
+from scoring.progress import progress_bar
 
 ATTEMPTS = 3  # in a row that bring no new bytes
 RETRY_SECONDS = 1.0
@@ -27,7 +26,7 @@ def fetch(download: Download, file: Path, mirrored: Path | None, link: Path) -> 
     """
     found = next((path for path in (mirrored, file) if path and path.is_file()), None)
     if found is None:
-        _download(download, file)
+        _download(download, file, mirrored)
     elif fault := _fault(found, download):
         raise InputError(f"{found} is not the expected file: {fault}. Replace or delete it.")
     link.parent.mkdir(parents=True, exist_ok=True)
@@ -37,8 +36,8 @@ def fetch(download: Download, file: Path, mirrored: Path | None, link: Path) -> 
     link.symlink_to((found or file).resolve() if in_mirror else os.path.relpath(file, link.parent))
 
 
-def _download(download: Download, file: Path) -> None:
-    failures = []
+def _download(download: Download, file: Path, mirrored: Path | None) -> None:
+    failures = [f"  {mirrored}\n    not in the mirror"] if mirrored else []
     for url in download.urls:
         # One partial file per URL, since mirrors may pack the same members differently.
         partial = file.with_name(
@@ -104,13 +103,12 @@ def _transfer(url: str, partial: Path) -> None:
         length = response.headers.get("Content-Length")
         with (
             partial.open("ab" if start else "wb") as stream,
-            tqdm(
+            progress_bar(
                 desc=urlsplit(url).path.rpartition("/")[2],
                 initial=start,
                 total=start + int(length) if length else None,
                 unit="B",
                 unit_scale=True,
-                mininterval=0.5 if sys.stderr.isatty() else 10,
             ) as progress,
         ):
             for chunk in response.iter_content(1 << 16):

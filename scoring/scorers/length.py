@@ -7,4 +7,4 @@ from scoring.scorers.sides import score_sides, token_counts
 
 
 def score(table: Path, output: Path, settings: Length) -> None:
-    score_sides(token_counts, table, output, settings)
+    score_sides(lambda sentences: token_counts(sentences, settings.unit), table, output, settings)

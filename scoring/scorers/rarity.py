@@ -5,22 +5,24 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from scoring.scorers.settings import Rarity
-from scoring.scorers.sides import score_sides, tokens
+from scoring.scorers.settings import Rarity, Unit
+from scoring.scorers.sides import reduced, score_sides, tokens
 
 # Costs are added as integers. The sum is then the same in any word order, so ties stay ties.
 STEPS_PER_NAT = 2**32
 
 
 def score(table: Path, output: Path, settings: Rarity) -> None:
-    score_sides(_surprisal, table, output, settings)
+    def rarity(sentences: pl.Series) -> pl.Series:
+        return reduced(_surprisal(sentences, settings.unit), sentences, settings)
+
+    score_sides(rarity, table, output, settings)
 
 
-def _surprisal(sentences: pl.Series) -> pl.Series:
-    # In blocks, because a word as a string takes many times the memory of its number.
-    numbered = pl.concat(
-        _numbered(tokens(block["text"])) for block in sentences.to_frame("text").iter_slices(50_000)
-    )
+def _surprisal(sentences: pl.Series, unit: Unit) -> pl.Series:
+    # Streamed, because a word as a string takes many times the memory of its number.
+    lists = tokens(unit) if unit == "piece" else tokens(unit).cast(pl.List(pl.Categorical))
+    numbered = sentences.to_frame().lazy().select(lists).collect(engine="streaming").to_series()
     types = numbered.explode(empty_as_null=False).to_physical().to_numpy()
     counts = np.bincount(types).clip(min=1)
     costs = np.rint(np.log(max(1, len(types)) / counts) * STEPS_PER_NAT).astype(np.uint64)
@@ -29,7 +31,3 @@ def _surprisal(sentences: pl.Series) -> pl.Series:
     np.cumsum(costs[types], out=running[1:])
     ends = numbered.list.len().cast(pl.Int64).cum_sum().to_numpy()
     return pl.Series(np.diff(running[np.append(0, ends)]) / STEPS_PER_NAT)
-
-
-def _numbered(lists: pl.Series) -> pl.Series:
-    return lists.cast(pl.List(pl.Categorical)) if lists.dtype == pl.List(pl.String) else lists

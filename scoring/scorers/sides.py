@@ -1,49 +1,62 @@
 """What the text scorers share: reading each side as tokens, and making a difficulty of two scores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from scoring.scorers.settings import TextScorer
+from scoring.scorers.settings import SidedScorer, TextScorer, Unit
 from scoring.tables import SIDES, on_both_sides, scan_table, write_table
 from scoring.word_counts import count_words
 from scoring.words import words
 
 
-def tokens(sentences: pl.Series) -> pl.Series:
-    """A list a sentence: the words of a text, or the piece ids as they are."""
-    if sentences.dtype != pl.String:
-        return sentences
-    return sentences.to_frame().select(words(pl.first())).to_series()
+def tokens(unit: Unit) -> pl.Expr:
+    """The first column's sentences as lists. For `piece`, that column holds piece ids already."""
+    sentences = pl.first()
+    spaced = sentences.str.split(" ").list.filter(pl.element() != "")
+    return {"word": words(sentences), "space": spaced, "piece": sentences}[unit]
 
 
-def token_counts(sentences: pl.Series) -> pl.Series:
-    return count_words(sentences) if sentences.dtype == pl.String else sentences.list.len()
+def token_counts(sentences: pl.Series, unit: Unit) -> pl.Series:
+    if unit == "word":
+        return count_words(sentences)
+    return sentences.to_frame().select(tokens(unit).list.len()).to_series()
+
+
+def reduced(costs: pl.Series, sentences: pl.Series, settings: TextScorer) -> pl.Series:
+    """Summed costs as they are, or by token."""
+    if settings.reduce == "sum":
+        return costs
+    return costs / token_counts(sentences, settings.unit).clip(lower_bound=1)
 
 
 def score_sides(
-    costs: Callable[[pl.Series], pl.Series], table: Path, output: Path, settings: TextScorer
+    score: Callable[[pl.Series], pl.Series],
+    table: Path,
+    output: Path,
+    settings: SidedScorer,
+    costly: bool = False,
+    found: Mapping[str, Any] | None = None,
 ) -> None:
-    """`costs` gives each sentence of a side its summed cost.
+    """`score` gives each sentence of a side its score.
 
-    `table` is train.parquet, or pieces.parquet when the unit is the piece.
+    `table` is train.parquet, or pieces.parquet when the unit is the piece. A `costly` scorer scores
+    only the sides that count, one at a time. What it has `found` by then is stored with its settings.
     """
-    suffix = "_ids" if settings.unit == "piece" else ""
-    columns = {side: side + suffix for side in SIDES}
-    pairs = scan_table(table).select("id", **columns).collect()
+    suffix = "_ids" if settings.reads_pieces() else ""
+    sides = settings.counted_sides() if costly else SIDES
+    pairs = scan_table(table).select("id", **{side: side + suffix for side in sides}).collect()
 
     def scored(sentences: pl.Series) -> pl.Series:
-        score = costs(sentences).cast(pl.Float64)
-        if settings.reduce == "mean":
-            score /= token_counts(sentences).clip(lower_bound=1)
-        return score.alias(f"{sentences.name}_score")
+        return score(sentences).cast(pl.Float64).alias(f"{sentences.name}_score")
 
-    scores = pairs.select("id", *on_both_sides(scored, pairs))
-    counted = SIDES if settings.side == "both" else (settings.side,)
-    difficulty = pl.sum_horizontal(f"{side}_score" for side in counted)
+    columns = [scored(pairs[side]) for side in sides] if costly else on_both_sides(scored, pairs)
+    scores = pairs.select("id", *columns)
+    difficulty = pl.sum_horizontal(f"{side}_score" for side in settings.counted_sides())
     write_table(
         scores.select("id", difficulty.alias("difficulty"), pl.exclude("id")),
         output,
-        {"scorer": settings.model_dump()},
+        {"scorer": {**settings.model_dump(), **(found or {})}},
     )

@@ -72,6 +72,21 @@ def test_a_users_own_train_parquet_is_never_overwritten(mine, named):
     assert theirs.read_bytes() == b"theirs"
 
 
+def test_a_scorers_own_file_is_checked_and_watched_and_rebuilds_no_other(mine, demo_pairs):
+    scorers = {"near": {"kind": "kenlm", "in_domain": "near.txt"}}
+    mine.run(TABLE)
+    options = [TABLE, "--config", f"scorers={scorers}", "table=[length, rarity, near]"]
+    assert "scorers.near: there is no file near.txt" in mine.run(*options, succeeds=False)
+    (mine.path / "near.txt").write_text(
+        "\n".join(source for source, _ in demo_pairs[200:300]), encoding="utf-8"
+    )
+    expected = {"score_kenlm": 1, "rank": 1, "difficulty_table": 1}
+    assert mine.planned(*options) == expected
+    mine.run(*options)
+    (mine.path / "near.txt").write_text("Le chat.")
+    assert mine.planned(*options) == expected
+
+
 def test_the_scorer_in_the_docs(mine):
     page = (Path(__file__).parents[2] / "docs/scores.md").read_text(encoding="utf-8")
     (mine.path / "rules.smk").write_text(page.split("```python")[1].split("```")[0])

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from math import log
 
 import polars as pl
@@ -9,16 +11,6 @@ from scoring.scorers import length, random, rarity
 from scoring.scorers.settings import Length, Random, Rarity
 from scoring.word_counts import count_words
 from scoring.words import words
-
-
-@pytest.fixture
-def score(tmp_path):
-    def run(module, settings, **columns):
-        pl.DataFrame(columns).with_row_index("id").write_parquet(tmp_path / "in.parquet")
-        module.score(tmp_path / "in.parquet", tmp_path / "out.parquet", settings)
-        return pl.read_parquet(tmp_path / "out.parquet")
-
-    return run
 
 
 @pytest.mark.parametrize(
@@ -62,6 +54,11 @@ def test_rarity_against_written_out_values(score):
     )
     mean = score(rarity, Rarity(reduce="mean"), **text)
     assert mean["difficulty"].to_list() == pytest.approx([(a + other) / 2, 0, (2 * a + other) / 3])
+
+
+def test_the_cheap_scorers_do_not_import_torch():
+    program = "import sys; from scoring.scorers import kenlm, length, rarity; print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
 
 
 def test_scores_by_piece(score):

@@ -27,6 +27,16 @@ def test_scores_are_shown_with_their_text(scores):
     )
 
 
+def test_scorers_are_correlated_with_each_other_and_with_length(tmp_path):
+    sources = ["a", "a b", "a b c", "a b c d"]
+    table = pl.DataFrame(
+        {"source": sources, "target": sources, "one": [1, 2, 30, 4], "two": [9, 8, 7, 6]}
+    )
+    table.write_parquet(tmp_path / "t.parquet")
+    shown = " ".join(describe(tmp_path / "t.parquet", None, 1).split())
+    assert "one 1.000 -0.800 0.800 two -0.800 1.000 -1.000" in shown
+
+
 def test_mistakes_get_a_message(scores, tmp_path):
     with pytest.raises(InputError, match="Did you mean 'difficulty'"):
         describe(scores, "dificulty", 1)

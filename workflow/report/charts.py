@@ -63,11 +63,12 @@ def _served(served: dict[int, list[Json]]) -> alt.Chart:
     is_limit = alt.datum.series == "competence"
     chart: alt.Chart = (
         alt.Chart({"values": points})
-        .mark_line(strokeWidth=1.5)
+        .mark_line()
         .encode(
             x=alt.X("step:Q", title="Updates"),
             y=alt.Y("percentile:Q", title="Difficulty percentile", scale=alt.Scale(domain=[0, 1])),
             color=_colours("series", dict(SERVED_SERIES.values())),
+            strokeWidth=alt.condition(is_limit, alt.value(3), alt.value(1.2)),
             strokeDash=alt.condition(is_limit, alt.value([4, 4]), alt.value([1, 0])),
             detail="seed:N",
         )

@@ -51,7 +51,7 @@ rule prepare:
     params:
         corpus=lambda w: plan.corpus_data(w.corpus),
         paths=lambda w: json.dumps(plan.corpus_paths(w.corpus)),
-        fingerprints=lambda w: plan.fingerprints(w.corpus),
+        fingerprints=lambda w: plan.files.fingerprints(plan.corpus_paths(w.corpus).values()),
     shell:
         call(
             "scoring.corpus.prepare:prepare_corpus",

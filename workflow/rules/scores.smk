@@ -2,7 +2,7 @@
 
 from scoring.scorers.settings import BUILT_IN
 
-# One named rule for each kind: score_length, score_rarity, score_random.
+# One named rule for each kind: score_length, score_rarity and so on.
 for kind in BUILT_IN:
     rule_name = f"score_{kind}"
     if any(each.name == rule_name for each in user_rules):
@@ -12,7 +12,7 @@ for kind in BUILT_IN:
         name:
             rule_name
         input:
-            checked(lambda w, kind=kind: plan.scorer_input(w.corpus, w.scorer, kind)),
+            checked(lambda w, kind=kind: plan.scorer_inputs(w.corpus, w.scorer, kind)),
         output:
             "data/{corpus}/raw_scores/{scorer}.parquet",
         log:
@@ -20,13 +20,14 @@ for kind in BUILT_IN:
         threads: CPUS
         params:
             settings=lambda w: plan.scorer(w.scorer),
+            fingerprints=lambda w: plan.files.fingerprints(plan.scorer_files(w.scorer)),
             # `shell` is evaluated after the loop has ended, so it cannot use `kind` itself.
             kind=kind,
             code=code_digest(f"scoring.scorers.{kind}"),
         shell:
             call(
                 "scoring.scorers.{params.kind}:score",
-                table="input",
+                table="input[0]",
                 output="output",
                 settings="params.settings",
             )

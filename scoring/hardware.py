@@ -1,11 +1,10 @@
-"""Chooses the device and the precision."""
+"""Chooses the device and the precision, for training and for the neural scorers."""
 
 from dataclasses import dataclass
 
 import torch
 
 from scoring.errors import InputError
-from train.settings import TrainSettings
 
 
 @dataclass(frozen=True)
@@ -14,11 +13,11 @@ class Hardware:
     bf16: bool
 
     @classmethod
-    def choose(cls, settings: TrainSettings) -> "Hardware":
-        cuda = settings.device != "cpu" and torch.cuda.is_available()
-        if settings.device == "cuda" and not cuda:
-            raise InputError("train.device is cuda, but PyTorch finds no CUDA device.")
-        bf16 = _has_bf16(cuda) if settings.precision == "auto" else settings.precision == "bf16"
+    def choose(cls, device: str, precision: str) -> "Hardware":
+        cuda = device != "cpu" and torch.cuda.is_available()
+        if device == "cuda" and not cuda:
+            raise InputError("`device` is cuda, but PyTorch finds no CUDA device.")
+        bf16 = _has_bf16(cuda) if precision == "auto" else precision == "bf16"
         # Sharp attention underflows into denormal numbers, which a CPU handles very slowly.
         torch.set_flush_denormal(True)
         return cls(torch.device("cuda" if cuda else "cpu"), bf16)

@@ -1,0 +1,166 @@
+import string
+
+import polars as pl
+import pytest
+import torch
+import transformers
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scoring import masked_lm
+from scoring.errors import InputError
+from scoring.masked_lm import MaskedScorer, spans
+from scoring.scorers import bert
+from scoring.scorers.settings import Bert
+
+LETTERS = string.ascii_lowercase
+VOCABULARY = [
+    "[PAD]",
+    "[UNK]",
+    "[CLS]",
+    "[SEP]",
+    "[MASK]",
+    "[",
+    "]",
+    *LETTERS,
+    *(f"##{each}" for each in LETTERS),
+]
+SIZES = {
+    "hidden_size": 16,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 16,
+}
+CONFIGS = {
+    "bert": (transformers.BertConfig, SIZES),
+    "distilbert": (
+        transformers.DistilBertConfig,
+        {"dim": 16, "n_layers": 2, "n_heads": 2, "hidden_dim": 16},
+    ),
+    "xlm-roberta": (transformers.XLMRobertaConfig, {**SIZES, "pad_token_id": 0}),
+}
+
+
+@pytest.fixture
+def model_folder(tmp_path):
+    """A small random model that spells words letter by letter, and takes 22 pieces."""
+
+    def make(kind="bert", head=transformers.AutoModelForMaskedLM):
+        torch.manual_seed(0)
+        config, sizes = CONFIGS[kind]
+        config = config(
+            vocab_size=len(VOCABULARY), max_position_embeddings=24, initializer_range=0.5, **sizes
+        )
+        head.from_config(config).save_pretrained(tmp_path / kind)
+        transformers.BertTokenizer(
+            {piece: n for n, piece in enumerate(VOCABULARY)}
+        ).save_pretrained(tmp_path / kind)
+        return str(tmp_path / kind)
+
+    return make
+
+
+@torch.inference_mode()
+def plainly(folder, sentence, masks):
+    """The summed cost, with a whole pass for each (targets, others hidden); 0 is the first piece."""
+    model = transformers.AutoModelForMaskedLM.from_pretrained(folder).eval()
+    pieces = torch.tensor(transformers.AutoTokenizer.from_pretrained(folder)(sentence)["input_ids"])
+    total = 0.0
+    for targets, others in masks:
+        masked = pieces.clone()
+        masked[[place + 1 for place in targets + others]] = VOCABULARY.index("[MASK]")
+        chances = model(input_ids=masked[None]).logits[0].log_softmax(-1)
+        total -= sum(chances[place + 1, pieces[place + 1]].item() for place in targets)
+    return total
+
+
+def scorer(folder, **options):
+    return MaskedScorer(Bert(**{"model": folder, "precision": "float32", **options}))
+
+
+@pytest.mark.parametrize("kind", CONFIGS)
+@pytest.mark.parametrize(
+    "options, masks",
+    [
+        ({}, [([place], []) for place in range(5)]),
+        ({"within_word": True}, [([0], [1]), ([1], []), ([2], [3, 4]), ([3], [4]), ([4], [])]),
+        ({"passes": 2}, [([0, 2, 4], []), ([1, 3], [])]),
+    ],
+    ids=["exact", "within-word", "passes"],
+)
+def test_batched_scores_equal_plain_ones(model_folder, monkeypatch, kind, options, masks):
+    monkeypatch.setitem(masked_lm.BATCH_LIMITS, "cpu", (20, 4))
+    folder = model_folder(kind)
+    found = scorer(folder, **options).score(["un oui", "a", "le mur", ""])
+    expected = [
+        plainly(folder, "un oui", masks),
+        plainly(folder, "a", [([0], [])]),
+        plainly(folder, "le mur", masks),
+        0,
+    ]
+    assert found == pytest.approx(expected, abs=1e-3)
+    assert scorer(folder, reduce="mean", **options).score(["un oui"]) == pytest.approx(
+        [expected[0] / 5], abs=1e-3
+    )
+
+
+@given(st.integers(1, 300), st.integers(4, 40))
+def test_windows_score_each_position_once_and_with_context(length, widest):
+    found = list(spans(length, widest))
+    assert [place for _, scored in found for place in scored] == list(range(length))
+    for start, scored in found:
+        assert start <= max(0, scored.start - widest // 4)
+        assert min(length, scored.stop + widest // 4) <= start + widest
+
+
+@pytest.mark.parametrize("kind", CONFIGS)
+def test_a_long_sentence_is_scored_whole(model_folder, kind):
+    folder, letters = model_folder(kind), list(LETTERS + "abcd")
+    first = plainly(folder, " ".join(letters[:20]), [([place], []) for place in range(15)])
+    last = plainly(folder, " ".join(letters[10:]), [([place], []) for place in range(5, 20)])
+    assert scorer(folder).score([" ".join(letters)]) == pytest.approx([first + last], abs=1e-2)
+
+
+def test_special_tokens_in_a_sentence_are_text(model_folder):
+    written, spelt = scorer(model_folder()).score(["a [MASK] [SEP]", "a [ mask ] [ sep ]"])
+    assert written == pytest.approx(spelt)
+
+
+def test_models_that_cannot_score_are_refused(model_folder, tmp_path):
+    with pytest.raises(InputError, match="no trained head"):
+        scorer(model_folder(head=transformers.AutoModel))
+    with pytest.raises(InputError, match="cannot load"):
+        scorer(str(tmp_path))
+
+
+def test_work_is_done_once_even_across_an_interruption(score, model_folder, monkeypatch, tmp_path):
+    settings = Bert(model=model_folder(), precision="float32")
+    sentences = [f"{first}{second} a" for first in "abc" for second in "defg"] * 2
+    expected = MaskedScorer(settings).score(sentences)
+    scored, original = [], MaskedScorer.score
+
+    def interrupted_once(self, part):
+        if len(scored) >= 4 and "stop" not in scored:
+            scored.append("stop")
+            raise KeyboardInterrupt
+        scored.extend(part)
+        return original(self, part)
+
+    monkeypatch.setattr(bert, "CPU_PART_PIECES", 20)
+    monkeypatch.setattr(bert, "GPU_PART_PIECES", 20)
+    monkeypatch.setattr(MaskedScorer, "score", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        score(bert, settings, source=sentences)
+    table = score(bert, settings, source=sentences)
+    assert table["difficulty"].to_list() == pytest.approx(expected, abs=1e-3)
+    assert sorted(scored) == sorted([*set(sentences), "stop"])
+    assert not list(tmp_path.glob(".*parts"))
+
+
+@pytest.mark.parametrize("column, within_word", [("plain", False), ("within_word_l2r", True)])
+def test_multilingual_bert_gives_the_scores_of_minicons(score, real_data, column, within_word):
+    expected = pl.read_csv(real_data / "oracles/bert.tsv", separator="\t", quote_char=None)
+    table = score(
+        bert, Bert(within_word=within_word, precision="float32"), source=expected["sentence"]
+    )
+    assert (-table["difficulty"]).to_list() == pytest.approx(expected[column].to_list(), abs=0.01)

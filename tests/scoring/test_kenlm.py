@@ -1,0 +1,150 @@
+import gzip
+import json
+from math import log
+
+import kenlm as kenlm_package
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from scoring.errors import InputError
+from scoring.hashing import text_hashes
+from scoring.ngrams import cross_fit, query
+from scoring.ngrams.index import NgramIndex
+from scoring.ngrams.kneser_ney import discounts, estimate, write_arpa
+from scoring.scorers import kenlm
+from scoring.scorers.settings import Kenlm
+
+
+@pytest.fixture
+def arpa(tmp_path):
+    def write_model(sentences, order=4):
+        index = NgramIndex.of(pl.Series(sentences), order)
+        write_arpa(index, estimate(index, index.counts()), tmp_path / "model.arpa")
+        return tmp_path / "model.arpa"
+
+    return write_model
+
+
+@pytest.fixture
+def french(demo_pairs):
+    return [source for source, _ in demo_pairs]
+
+
+def test_lmplz_gives_the_same_scores(arpa, real_data, monkeypatch):
+    monkeypatch.setattr("scoring.ngrams.index.BATCH_POSITIONS", 5000)
+
+    def lines(name):
+        text = gzip.decompress((real_data / "samples/wmt-plain" / name).read_bytes())
+        return [b" ".join(line.split()).decode() for line in text.split(b"\n")[:-1]]
+
+    expected = pl.read_csv(real_data / "oracles/kenlm.tsv", separator="\t")["log10_probability"]
+    model = query.load(arpa(lines("newstest2013.en.gz")))
+    found = [model.score(line) for line in lines("newstest2014-deen.en.gz")[:300]]
+    assert found == pytest.approx(expected.to_list(), abs=0.01)
+
+
+def test_a_bigram_model_against_written_out_values(arpa):
+    model = query.load(arpa(["a b", "a"], order=2))
+    # With fallback discounts. Distinct predecessors: a 1, b 1, </s> 2; half the mass is shared by 4.
+    a, b, end, unknown = 0.5 / 4 + 1 / 8, 0.5 / 4 + 1 / 8, 1 / 4 + 1 / 8, 1 / 8
+    assert 10 ** model.score("a b") == pytest.approx(
+        (1 / 2 + a / 2) * (1 / 4 + b / 2) * (1 / 2 + end / 2)
+    )
+    assert 10 ** model.score("z") == pytest.approx(unknown / 2 * end)
+
+
+def test_discounts():
+    counts = np.array([1] * 10 + [2] * 5 + [3] * 3 + [4] * 2 + [0, 9])
+    assert discounts(counts) == pytest.approx((0.5, 1.1, 3 - 4 / 3))
+    assert discounts(np.array([1, 1, 3])) is None
+
+
+texts = st.lists(
+    st.lists(st.sampled_from("abcde"), max_size=6).map(" ".join), min_size=1, max_size=30
+)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(texts, st.integers(2, 5), st.lists(st.sampled_from("abcz"), max_size=4))
+def test_every_context_sums_to_one(arpa, sentences, order, context):
+    model = query.load(arpa(sentences, order))
+    vocabulary = {*" ".join(sentences).split(), "</s>", "never-seen"}
+    scores = [
+        list(model.full_scores(" ".join([*context, word]), eos=False))[-1][0] for word in vocabulary
+    ]
+    assert sum(10**value for value in scores) == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("sample, processes", [(10**6, False), (10**6, True), (400, False)])
+def test_a_fold_is_scored_by_a_plain_model_of_the_others(
+    arpa, french, tmp_path, monkeypatch, sample, processes
+):
+    if processes:
+        monkeypatch.setattr(cross_fit, "PROCESS_SENTENCES", 1)
+        monkeypatch.setattr(pl, "thread_pool_size", lambda: 2)
+    sentences = pl.Series(french[:900] + french[:100] + [""])
+    costs, _ = cross_fit.cross_fitted_costs(sentences, 4, 3, sample, 1, tmp_path)
+    hashes = text_hashes(sentences, "n-gram folds", 1)
+    used = hashes <= np.sort(hashes)[:sample].max()
+    for fold in range(3):
+        rows = np.where(used, hashes % 3, 0) == fold
+        model = query.load(arpa(sentences.filter(used & ~rows)))
+        expected = [-log(10) * model.score(sentence) for sentence in sentences.filter(rows)]
+        assert costs.filter(rows).to_list() == pytest.approx(expected, abs=1e-3)
+
+
+def test_copies_do_not_make_a_sentence_easy(score, french):
+    odd = "Pas mange zèbre le ne."
+    once = score(kenlm, Kenlm(), source=[odd, *french])["difficulty"]
+    often = score(kenlm, Kenlm(), source=[odd] * 50 + [odd.upper()] * 50 + french)["difficulty"]
+    assert often[0] == pytest.approx(once[0])
+    assert (
+        once[0]
+        > score(kenlm, Kenlm(), source=["Le chat ne trouve pas.", *french])["difficulty"][0] + 20
+    )
+
+
+@pytest.mark.parametrize("unit", ["word", "space"])
+def test_symbols_are_text_and_fallback_discounts_are_recorded(score, tmp_path, unit):
+    sources = [f"<s> {word} </s>  <unk> \0 " for word in "abcdefgh"]
+    table = score(
+        kenlm, Kenlm(unit=unit, side="both", reduce="mean"), source=sources, target=list("abcdefgh")
+    )
+    assert table["difficulty"].is_between(0.1, 20).all()
+    assert table["difficulty"].equals(table["source_score"] + table["target_score"])
+    about = json.loads(pl.read_parquet_metadata(tmp_path / "out.parquet")["gradatim"])["scorer"]
+    assert (about["unit"], about["order"]) == (unit, 4)
+    assert 4 in about["fallback_discounts"]["source"]
+
+
+def test_pieces(score):
+    pieces = [[5, 6, 7, number % 9 + 10] for number in range(60)] + [[7, 6, 5, 10]]
+    assert score(kenlm, Kenlm(unit="piece"), source_ids=pieces)["difficulty"].arg_max() == 60
+
+
+def test_one_distinct_sentence_cannot_be_cross_fitted(score):
+    with pytest.raises(InputError, match="more distinct sentences"):
+        score(kenlm, Kenlm(), source=["Oui."] * 9)
+
+
+def test_a_users_own_model(score, arpa, french, write):
+    path = str(arpa(french[:2000]))
+    table = score(kenlm, Kenlm(model=path, unit="space"), source=french[2000:2050])
+    model = kenlm_package.Model(path)
+    assert table["difficulty"].to_list() == pytest.approx(
+        [-log(10) * model.score(line) for line in french[2000:2050]]
+    )
+    with pytest.raises(InputError, match="knows only 0% of the words"):
+        score(kenlm, Kenlm(model=path), source=["Ganz andere Sprache"])
+    with pytest.raises(InputError, match="not an ARPA or binary"):
+        score(kenlm, Kenlm(model=write("bad.arpa", "Hello\n")), source=["Oui."])
+
+
+def test_sentences_like_the_in_domain_text_are_easiest(score, french, write):
+    domain = write("domain.txt", "\n".join(line for line in french[1000:] if " pas" in line))
+    table = score(kenlm, Kenlm(in_domain=domain, reduce="mean"), source=french[:1000])
+    negated = pl.Series([" pas" in line for line in french[:1000]])
+    assert negated.gather(table["difficulty"].arg_sort().head(50)).mean() > 2 * negated.mean()
