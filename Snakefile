@@ -1,14 +1,8 @@
 # gradatim: how hard is each sentence pair, and does training easy-to-hard help?
 
-from pathlib import Path
-
 from workflow.commands import ROOT
 
 RULES = ROOT / "workflow" / "rules"
-
-if Path("config.yaml").exists():
-
-    configfile: "config.yaml"
 
 
 include: RULES / "setup.smk"

@@ -34,7 +34,7 @@ def describe(path: Path, by: str | None, count: int) -> str:
         ]
         sections.append(tabulate(rows, ["", "mean", *_QUANTILES], floatfmt=".4g"))
     scores = [name for name in numeric if name not in _NOT_SCORES]
-    if scores and len(table) > 1:
+    if scores and len(table) > 1 and "id" in table:
         sections += _correlations(table, scores)
     if "reason" in table:
         sections.append(
@@ -49,6 +49,8 @@ def describe(path: Path, by: str | None, count: int) -> str:
 
 
 def _load(path: Path) -> pl.DataFrame:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name one of its Parquet files.")
     if not path.is_file():
         raise InputError(f"there is no file {path}. Build it with: gradatim run -j8 {path}")
     try:

@@ -5,6 +5,7 @@ import yaml
 
 from scoring.errors import InputError
 from workflow import commands
+from workflow.config_file import holds_settings
 from workflow.plan import Plan
 from workflow.settings import load_settings
 
@@ -70,6 +71,22 @@ def test_language_codes(written, key, standard):
     corpus = plan(text).corpus("mine")
     assert corpus.languages == (standard, "en")
     assert corpus.train[0].files(corpus.languages) == [("a", None), ("b", None)]
+
+
+def test_the_settings_file_as_yaml(tmp_path):
+    path = tmp_path / "config.yaml"
+    assert not holds_settings(path)
+    for text, holds in {"# seeds: [1]\n": False, "a: &x [*x]\n": True}.items():
+        path.write_text(text)
+        assert holds_settings(path) == holds
+    faults = {
+        "a:\n  - {fr: x,\n     fr: y}\n": "line 3: 'fr' is given twice",
+        "a: 1\nb: [\n": "line 3",
+    }
+    for text, message in faults.items():
+        path.write_text(text)
+        with pytest.raises(InputError, match=message):
+            holds_settings(path)
 
 
 def test_any_tatoeba_pair_and_either_direction():

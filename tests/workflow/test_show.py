@@ -32,7 +32,7 @@ def test_scorers_are_correlated_with_each_other_and_with_length(tmp_path):
     table = pl.DataFrame(
         {"source": sources, "target": sources, "one": [1, 2, 30, 4], "two": [9, 8, 7, 6]}
     )
-    table.write_parquet(tmp_path / "t.parquet")
+    table.with_row_index("id").write_parquet(tmp_path / "t.parquet")
     shown = " ".join(describe(tmp_path / "t.parquet", None, 1).split())
     assert "one 1.000 -0.800 0.800 two -0.800 1.000 -1.000" in shown
 

@@ -2,9 +2,11 @@
 
 import json
 import sys
+from pathlib import Path
 
 from scoring.errors import InputError
 from workflow.commands import JOB, available_cpus, call, code_digest, is_news
+from workflow.config_file import holds_settings
 from workflow.plan import Plan
 from workflow.settings import load_settings
 
@@ -22,6 +24,12 @@ def checked(function):
 
 
 logger.addFilter(is_news)
+
+if checked(holds_settings)(Path("config.yaml")):
+
+    configfile: "config.yaml"
+
+
 settings = checked(load_settings)(config)
 
 # Wider than a valid name, so that a mistyped one gets our message and not "no rule".
