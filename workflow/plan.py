@@ -89,7 +89,7 @@ class Plan:
         return path
 
     def scorer_inputs(self, corpus: str, scorer: str, kind: str) -> list[str]:
-        """The table that the built-in rule for `kind` reads, then the user's files.
+        """The table that the built-in rule for `kind` reads, then its other inputs.
 
         If the scores are another rule's to write, this is a file that cannot exist, which takes the
         built-in out of the running. With `ruleorder` it would quietly stand in whenever the user's
@@ -99,7 +99,19 @@ class Plan:
         if self._user_rule_writes(path) or self.scorers[scorer].kind != kind:
             return [f"data/{corpus}/(left to another rule)"]
         table = "pieces" if self.scorers[scorer].reads_pieces() else "train"
-        return [f"data/{corpus}/{table}.parquet", *as_inputs(self.scorer_files(scorer))]
+        self._refuse_cycles([scorer])
+        others = [
+            f"data/{corpus}/scores/{name}.parquet" for name in self.scorers[scorer].scorers_used()
+        ]
+        return [f"data/{corpus}/{table}.parquet", *others, *as_inputs(self.scorer_files(scorer))]
+
+    def _refuse_cycles(self, chain: list[str]) -> None:
+        for name in self.scorers[chain[-1]].scorers_used() if chain[-1] in self.scorers else ():
+            if name in chain:
+                raise InputError(
+                    f"scorers.{name} is made from itself: {' from '.join([*chain, name])}."
+                )
+            self._refuse_cycles([*chain, name])
 
     def scorer_files(self, name: str) -> list[str]:
         files = self.scorers[name].files() if name in self.scorers else []

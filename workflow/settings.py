@@ -16,7 +16,7 @@ from pydantic import (
 
 from scoring.corpus.settings import SubwordSettings
 from scoring.errors import InputError, unknown
-from scoring.scorers.settings import BUILT_IN, Scorer
+from scoring.scorers.settings import KINDS, Scorer
 from scoring.sections import Section, refuse_unknown_keys
 from train.settings import PRESETS, TrainSettings
 from workflow.corpora import Corpus, catalogue
@@ -74,8 +74,8 @@ class Settings(Section):
             for name, value in given.items()
         }
         for name, scorer in scorers.items():
-            if isinstance(scorer, dict) and str(scorer["kind"]) not in BUILT_IN:
-                raise ValueError(f"{name}: {unknown('`kind`', str(scorer['kind']), BUILT_IN)}")
+            if isinstance(scorer, dict) and str(scorer["kind"]) not in KINDS:
+                raise ValueError(f"{name}: {unknown('`kind`', str(scorer['kind']), KINDS)}")
         return scorers
 
     @field_validator("seeds", "table", mode="before")

@@ -79,6 +79,11 @@ def find_languages(labels: tuple[str, ...], languages: tuple[str, str]) -> tuple
     return (places[0], places[1]) if places[0] != places[1] else None
 
 
+def is_generic_label(label: str) -> bool:
+    """Such as "Phrase" or "Target text": a header that names no language."""
+    return bool(label.strip()) and not _HEADER_WORDS.sub("", label).strip(" _-/:")
+
+
 def find_roles(labels: Sequence[str]) -> tuple[int, int] | None:
     """Which labels are `source` and `target`, or `src` and `tgt`."""
     roles = [

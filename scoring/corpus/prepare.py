@@ -55,7 +55,13 @@ def prepare_corpus(corpus: CorpusData, paths: dict[str, Path], folder: Path) -> 
         write_table(table, folder / f"{part}.parquet")
         kept[part] = len(table)
     write_table(rejected.select(*PAIR_COLUMNS, "reason"), folder / "rejected.parquet")
-    summary = {"languages": corpus.languages, "read": len(pairs), "kept": kept, "rejected": reasons}
+    summary = {
+        "languages": corpus.languages,
+        "read": len(pairs),
+        "read_by_part": _part_sizes(pairs),
+        "kept": kept,
+        "rejected": reasons,
+    }
     write_json(folder / "summary.json", {**summary, "warnings": warnings})
     for warning in warnings:
         print(f"Warning: {warning}", file=sys.stderr)
@@ -76,9 +82,13 @@ def _read(corpus: CorpusData, paths: dict[str, Path], warnings: list[str]) -> pl
         entries.append(pairs.with_columns(part=pl.lit(part, pl.Enum(PARTS))))
     pairs = pl.concat(entries).with_columns(id=pl.int_range(pl.len()))
     for part, expected in corpus.expected.items():
-        if (count := (pairs["part"] == part).sum()) != expected:
+        if (count := _part_sizes(pairs)[part]) != expected:
             warnings.append(f"{part} should have {expected:,} pairs, but {count:,} were read.")
     return pairs
+
+
+def _part_sizes(pairs: pl.DataFrame) -> dict[str, int]:
+    return {part: int((pairs["part"] == part).sum()) for part in PARTS}
 
 
 def _check_readable(pairs: pl.DataFrame, part: str) -> Iterator[str]:

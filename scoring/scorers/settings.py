@@ -1,7 +1,7 @@
 """Each kind of scorer's settings. The Snakefile reads this module, so it stays light."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -18,6 +18,9 @@ class ScorerSettings(Section):
 
     def reads_pieces(self) -> bool:
         return False
+
+    def scorers_used(self) -> list[str]:
+        return []
 
 
 class SidedScorer(ScorerSettings):
@@ -100,7 +103,33 @@ class Random(ScorerSettings):
     seed: int = 1
 
 
-Scorer = Length | Rarity | Kenlm | Bert | Random
+class Reverse(ScorerSettings):
+    kind: Literal["reverse"] = "reverse"
+    of: str
+
+    def scorers_used(self) -> list[str]:
+        return [self.of]
+
+
+class Mix(ScorerSettings):
+    kind: Literal["mix"] = "mix"
+    weights: dict[str, Annotated[float, Field(gt=0)]] = Field(min_length=1)
+
+    def scorers_used(self) -> list[str]:
+        return list(self.weights)
+
+
+class File(ScorerSettings):
+    kind: Literal["file"] = "file"
+    path: str
+
+    def files(self) -> list[Path]:
+        return [Path(self.path).expanduser()]
+
+
+Scorer = Length | Rarity | Kenlm | Bert | Random | Reverse | Mix | File
+KINDS: list[str] = [scorer.model_fields["kind"].default for scorer in get_args(Scorer)]
+# The kinds that need no settings are also scorers of their own name.
 BUILT_IN: dict[str, Scorer] = {
     scorer.kind: scorer for scorer in (Length(), Rarity(), Kenlm(), Bert(), Random())
 }

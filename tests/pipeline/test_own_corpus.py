@@ -87,6 +87,25 @@ def test_a_scorers_own_file_is_checked_and_watched_and_rebuilds_no_other(mine, d
     assert mine.planned(*options) == expected
 
 
+def test_reversed_mixed_and_imported_scores(mine):
+    (mine.path / "s.txt").write_text(
+        "".join(f"{line * 7 % 200}\r\n" for line in range(1, 201)) + "\n"
+    )
+    scorers = {
+        "theirs": {"kind": "file", "path": "s.txt"},
+        "back": {"kind": "reverse", "of": "theirs"},
+        "both": {"kind": "mix", "weights": {"theirs": 3, "back": 1}},
+    }
+    mine.run(TABLE, "--config", f"scorers={scorers}", "table=[theirs, back, both]")
+    table = pl.read_parquet(mine.path / TABLE, glob=False)
+    count, ranks = len(table), table["theirs"].rank().to_list()
+    assert count < 200 and table["theirs"].to_list() == [line * 7 % 200 for line in table["line"]]
+    assert table["back"].rank(descending=True).to_list() == ranks
+    assert table["both"].to_list() == pytest.approx(
+        [(3 * rank + count + 1 - rank) / 4 / count for rank in ranks]
+    )
+
+
 def test_the_scorer_in_the_docs(mine):
     page = (Path(__file__).parents[2] / "docs/scores.md").read_text(encoding="utf-8")
     (mine.path / "rules.smk").write_text(page.split("```python")[1].split("```")[0])
@@ -112,6 +131,11 @@ def test_the_scorer_in_the_docs(mine):
         ),
         (["reports/mine_rarity_sqr.html"], None, "unknown pacing 'sqr'. Did you mean 'sqrt'?"),
         (["reports/Mine_rarity_sqrt.html"], None, "unknown corpus 'Mine'. Did you mean 'mine'?"),
+        (
+            [TABLE, "--config", "scorers={length: {kind: reverse, of: length}}"],
+            None,
+            "is made from itself",
+        ),
         ([TABLE, "--config", "tabel=[length]"], None, "unknown key 'tabel'. Did you mean 'table'?"),
     ],
 )

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.scorers import length, random, rarity
-from scoring.scorers.settings import Length, Random, Rarity
+from scoring.errors import InputError
+from scoring.scorers import file, length, random, rarity
+from scoring.scorers.settings import File, Length, Random, Rarity
+from scoring.storage import write_json
 from scoring.word_counts import count_words
 from scoring.words import words
 
@@ -72,6 +74,28 @@ def test_the_same_words_in_another_order_tie_exactly(score):
     sources = ["a b c d e f", "f e d c b a", "a a b", "c c c c d", "e"]
     difficulty = score(rarity, Rarity(), source=sources, target=sources)["difficulty"]
     assert difficulty[0] == difficulty[1]
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("1\n2\n", "has 2 scores, but .* 3 pairs"),
+        ("1\n2,5\n3\n", "line 2: '2,5'"),
+        ("1\n\n3\n", "line 2: ''"),
+    ],
+)
+def test_imported_scores_that_do_not_fit_are_refused(score, write, tmp_path, content, message):
+    write_json(tmp_path / "summary.json", {"read_by_part": {"train": 3}})
+    with pytest.raises(InputError, match=message):
+        score(file, File(path=write("scores.txt", content)), source=["a", "b"])
+
+
+def test_imported_parquet_is_left_for_ranking_to_check(score, tmp_path):
+    theirs = pl.DataFrame({"id": [1, 0], "difficulty": [0.5, 2.0]})
+    theirs.write_parquet(tmp_path / "theirs.parquet")
+    assert score(file, File(path=str(tmp_path / "theirs.parquet")), source=["a", "b"]).equals(
+        theirs
+    )
 
 
 def test_random_is_uniform_seeded_and_blind_to_order(score):

@@ -1,9 +1,9 @@
 # From training pairs to scores, ranks and sorted shards.
 
-from scoring.scorers.settings import BUILT_IN
+from scoring.scorers.settings import KINDS
 
 # One named rule for each kind: score_length, score_rarity and so on.
-for kind in BUILT_IN:
+for kind in KINDS:
     rule_name = f"score_{kind}"
     if any(each.name == rule_name for each in user_rules):
         rule_name += "_built_in"

@@ -8,7 +8,7 @@ from itertools import islice
 
 import polars as pl
 
-from scoring.corpus.languages import find_languages, find_roles
+from scoring.corpus.languages import find_languages, find_roles, is_generic_label
 from scoring.corpus.readers.pairs import BLOCK_ROWS, MALFORMED, is_blank
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError
@@ -82,8 +82,9 @@ def find_layout(
 ) -> Layout:
     """`sample` is the first rows that are not empty."""
     header = None if entry.header is False else find_header(sample, languages)
-    if header is None and entry.header:
-        header = next((row for row in sample if sum(map(bool, row[1])) > 1), sample[0])
+    if header is None and entry.header is not False:
+        first = next((row for row in sample if sum(map(bool, row[1])) > 1), sample[0])
+        header = first if entry.header or sum(map(is_generic_label, first[1])) > 1 else None
     if header:
         labels = trimmed(header[1])
         return Layout(column_places(name, labels, entry, languages), len(labels), header[0])

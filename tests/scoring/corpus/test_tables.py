@@ -137,6 +137,8 @@ def test_columns_beside_a_header(prepare, write):
     assert prepare({"file": file, "columns": ["fr", "en"]}).pairs == PAIRS
     with pytest.raises(InputError, match="contradicts the header"):
         prepare({"file": file, "columns": ["en", "fr"]})
+    generic = write("c.csv", as_csv([("Phrase", "Translation"), *PAIRS]))
+    assert prepare({"file": generic, "columns": ["fr", "en"]}).pairs == PAIRS
     other = write("b.csv", as_csv([("Left", "Right"), *PAIRS]))
     assert prepare({"file": other, "columns": ["fr", "en"], "header": True}).pairs == PAIRS
 

@@ -1,0 +1,44 @@
+"""`file`: scores made elsewhere."""
+
+import shutil
+from pathlib import Path
+
+import polars as pl
+
+from scoring.corpus.archives import Source
+from scoring.corpus.readers.text import TextFile
+from scoring.errors import InputError
+from scoring.scorers.settings import File
+from scoring.storage import read_json, written_aside
+from scoring.tables import read_table, write_table
+
+
+def score(table: Path, output: Path, settings: File) -> None:
+    (path,) = settings.files()
+    if path.suffix.lower() == ".parquet":  # ranking checks it, as it does any rule's table
+        with written_aside(output) as scratch:
+            shutil.copyfile(path, scratch)
+        return
+    numbers = _numbers(path)
+    read = read_json(table.with_name("summary.json"))["read_by_part"]["train"]
+    if len(numbers) != read:
+        raise InputError(
+            f"{path} has {len(numbers):,} scores, but the corpus's training files have {read:,} pairs."
+        )
+    # Training files are read first, so a pair's id is its place in them.
+    scores = read_table(table, "id").with_columns(difficulty=pl.lit(numbers).gather("id"))
+    write_table(scores, output, {"scorer": settings.model_dump()})
+
+
+def _numbers(path: Path) -> pl.Series:
+    blocks = list(TextFile.of(Source(path, str(path)), None, ()).lines())
+    if not blocks:
+        raise InputError(f"{path} is empty.")
+    lines = pl.concat(blocks).with_columns(pl.col("text").str.strip_chars())
+    lines = lines.filter(
+        (pl.col("text") != "").cum_sum(reverse=True) > 0
+    )  # not the blank lines at its end
+    numbers = lines["text"].cast(pl.Float64, strict=False)
+    for text, line in lines.filter(numbers.is_null()).select("text", "line").head(1).rows():
+        raise InputError(f"{path}, line {line:,}: '{text[:40]}' is not a number such as 12.5.")
+    return numbers
