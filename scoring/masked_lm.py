@@ -8,12 +8,14 @@ only.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
 from numpy.typing import NDArray
+from transformers.utils.hub import cached_file
 
 from scoring.errors import InputError
 from scoring.hardware import Hardware
@@ -50,6 +52,12 @@ def spans(length: int, widest: int) -> Iterator[tuple[int, range]]:
         done = end
 
 
+def _revision(source: str) -> str | None:
+    """A hub model's commit, which names its folder in the cache."""
+    config = cached_file(source, "config.json", local_files_only=True)
+    return None if Path(source).is_dir() or not config else Path(config).parent.name
+
+
 class MaskedScorer:
     def __init__(self, settings: Bert) -> None:
         self._settings = settings
@@ -79,7 +87,7 @@ class MaskedScorer:
         )
         self._longest = stated if stated <= positions else positions - 2
         self.about = {
-            "revision": getattr(model.config, "_commit_hash", None),
+            "revision": _revision(source),
             **self._hardware.describe(),
         }
 
@@ -94,10 +102,10 @@ class MaskedScorer:
         return costs / counts.clip(min=1) if self._settings.reduce == "mean" else costs
 
     def _windows(self, sentences: list[str]) -> Iterator[Window]:
-        # Splitting special tokens makes "[MASK]" in a sentence ordinary text.
-        encoded = self._tokenizer(
-            sentences, split_special_tokens=True, truncation=False, verbose=False
-        )
+        # A space makes "<mask>" ordinary text. `split_special_tokens` would not, for XLM-R.
+        for token in self._tokenizer.all_special_tokens:
+            sentences = [text.replace(token, f"{token[0]} {token[1:]}") for text in sentences]
+        encoded = self._tokenizer(sentences, truncation=False, verbose=False)
         for number, pieces in enumerate(encoded["input_ids"]):
             words = encoded.word_ids(number)
             body = [place for place, word in enumerate(words) if word is not None]
