@@ -1,4 +1,4 @@
-"""Cross-fitted 4-gram scores: gradatim's whole job against lmplz plus the kenlm module."""
+"""Times the length and rarity jobs, then the kenlm job against lmplz plus the kenlm module."""
 
 import argparse
 import os
@@ -63,6 +63,13 @@ def main() -> None:
         scorers = {f"folds-{folds}": {"kind": "kenlm", "folds": folds} for folds in arguments.folds}
         configure(folder, corpora={"big": corpus}, scorers=scorers)
         timed(folder, GRADATIM, "run", "-j8", "data/big/train.parquet")
+        for scorer in ("length", "rarity"):
+            seconds, gigabytes = timed(
+                folder, GRADATIM, "run", "-j8", f"data/big/raw_scores/{scorer}.parquet"
+            )
+            rate = 2 * arguments.pairs / seconds  # both sides are scored
+            print(f"{scorer}: {seconds:.1f} s, {gigabytes:.1f} GB, {rate:,.0f} sentences/s")
+
         # The peer is handed its words and folds; gradatim's time includes making them.
         spaced = read_table(folder / "data/big/train.parquet").select(
             words(pl.col("source")).list.join(" ")
