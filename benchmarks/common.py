@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,13 @@ from scoring.tables import SIDES
 
 GRADATIM = Path(sys.executable).with_name("gradatim")
 TATOEBA = "mirror/fren/eng_-french.csv.zip"
+# A child's peak memory starts at its parent's, so commands are started from a small process.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def read_pairs(folder: Path, languages: tuple[str, str], **entry: Any) -> pl.DataFrame:
@@ -59,10 +65,10 @@ def timed(folder: Path, *command: str | Path, flush: bool = True) -> tuple[float
     """A command's wall seconds, and the peak gigabytes of its largest process."""
     if flush:
         os.sync()  # or the last command's writes would be charged to this one
-    started = time.perf_counter()
     with (folder / "output.log").open("w") as log:
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+        launcher = [sys.executable, "-c", _LAUNCHER, *command]
+        done = subprocess.run(launcher, cwd=folder, stdout=subprocess.PIPE, stderr=log, text=True)
+    if done.returncode:
         sys.exit((folder / "output.log").read_text())
-    return time.perf_counter() - started, usage.ru_maxrss / 2**20
+    seconds, kilobytes = map(float, done.stdout.split())
+    return seconds, kilobytes / 2**20

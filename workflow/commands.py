@@ -20,8 +20,11 @@ _IMPORT = re.compile(
 # In a clone, jobs run the clone's code whatever is installed.
 _SEARCH_PATH = f"PYTHONPATH={shlex.quote(str(ROOT))}${{PYTHONPATH:+:$PYTHONPATH}} "
 _PYTHON = f"{_SEARCH_PATH if (ROOT / 'Snakefile').exists() else ''}{shlex.quote(sys.executable)}"
-# Otherwise glibc hands each large tensor back to the kernel, and every update faults it in again.
-_KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={32 << 20} MALLOC_TRIM_THRESHOLD_={256 << 20}"
+# Otherwise glibc and Polars' jemalloc hand freed memory to the kernel, and soon fault it in again.
+_KEEP_MEMORY = (
+    f"MALLOC_MMAP_THRESHOLD_={32 << 20} MALLOC_TRIM_THRESHOLD_={256 << 20} "
+    "_RJEM_MALLOC_CONF=dirty_decay_ms:10000"
+)
 # -P keeps a user's own train.py from shadowing ours.
 JOB = f"{_KEEP_MEMORY} {_PYTHON} -P -m workflow.job"
 

@@ -65,8 +65,8 @@ class NgramIndex:
         if length == 1:
             return [self.vocabulary.gather(ngrams)]
         ends, words = self.orders[length - 1].place[ngrams], self.orders[0].at
-        rows = words[ends[:, None] + np.arange(1 - length, 1)]
-        return [self.vocabulary.gather(column) for column in rows.T]
+        starts = ends.astype(np.intp) - (length - 1)
+        return [self.vocabulary.gather(words[offset:].take(starts)) for offset in range(length)]
 
 
 def _numbered(sentences: pl.Series) -> tuple[pl.Series, Numbers, NDArray[np.int64]]:
