@@ -20,7 +20,7 @@ LEAST_QUESTIONS = 6
 def slipped_ranges(pairs: pl.DataFrame) -> list[tuple[int, int]]:
     """First and last lines, to the nearest window, of the stretches that look misaligned."""
     lengths = [pl.col(side).str.len_bytes().alias(f"{side}_length") for side in SIDES]
-    asks = [pl.col(side).str.contains("?", literal=True).alias(f"{side}_asks") for side in SIDES]
+    asks = [pl.col(side).str.contains("[?？؟]").alias(f"{side}_asks") for side in SIDES]
     signals = pairs.select("line", *lengths, *asks).filter(
         pl.all_horizontal(pl.col("^.*_length$") > 0)
     )

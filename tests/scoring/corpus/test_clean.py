@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from scoring.corpus import identify
+from scoring.corpus.alignment import slipped_ranges
 from scoring.errors import InputError
 
 GOOD = [
@@ -120,6 +121,16 @@ def test_a_slip_is_reported_with_its_lines(prepare, aligned, demo_pairs):
     english.insert(700, english.pop(300))
     (warning,) = prepare(aligned(list(zip(french, english, strict=True)))).warnings
     assert re.search(r"out of step at about lines 301 to 700\.", warning)
+
+
+@pytest.mark.parametrize("mark", "?？؟")
+def test_questions_show_a_slip_where_lengths_cannot(mark):
+    asks = [number * number % 7 < 2 for number in range(51)]
+    sources = [f"phrase{mark if ask else '.'}" for ask in asks[:50]]
+    for offset, expected in ((0, []), (1, [(1, 50)])):
+        targets = [f"sentence{'?' if ask else '.'}" for ask in asks[offset : offset + 50]]
+        pairs = pl.DataFrame({"line": range(1, 51), "source": sources, "target": targets})
+        assert slipped_ranges(pairs) == expected
 
 
 def test_a_count_that_differs_from_the_expected_one_is_reported(prepare, aligned):
