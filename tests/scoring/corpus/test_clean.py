@@ -125,7 +125,7 @@ def test_a_slip_is_reported_with_its_lines(prepare, aligned, demo_pairs):
 
 @pytest.mark.parametrize("mark", "?？؟")
 def test_questions_show_a_slip_where_lengths_cannot(mark):
-    asks = [number * number % 7 < 2 for number in range(51)]
+    asks = [number % 3 == 0 for number in range(51)]
     sources = [f"phrase{mark if ask else '.'}" for ask in asks[:50]]
     for offset, expected in ((0, []), (1, [(1, 50)])):
         targets = [f"sentence{'?' if ask else '.'}" for ask in asks[offset : offset + 50]]
