@@ -20,6 +20,10 @@ def on_both_sides(work: Callable[[pl.Series], _Result], pairs: pl.DataFrame) -> 
         return list(pool.map(work, (pairs[side] for side in SIDES)))
 
 
+def in_slices(values: pl.Series, size: int) -> list[pl.Series]:
+    return [values.slice(start, size) for start in range(0, len(values), size)]
+
+
 def scan_table(path: Path) -> pl.LazyFrame:
     # Brackets and stars in a path are part of its name.
     return pl.scan_parquet(path, glob=False)

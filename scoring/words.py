@@ -3,6 +3,7 @@
 import polars as pl
 
 from scoring.rewrite import rewrite_matching
+from scoring.tables import in_slices
 
 WORD_CHARACTERS = r"\p{L}\p{M}\p{N}"
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -26,7 +27,7 @@ def composed(texts: pl.Series) -> pl.Series:
 
 def sentence_keys(texts: pl.Series) -> pl.Series:
     """Hashes that are equal for sentences that differ only in case, spacing and punctuation."""
-    return pl.concat(_keys(texts.slice(start, 50_000)) for start in range(0, len(texts), 50_000))
+    return pl.concat(map(_keys, in_slices(texts, 50_000)))
 
 
 def _keys(texts: pl.Series) -> pl.Series:

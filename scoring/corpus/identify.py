@@ -17,6 +17,7 @@ import pycld2
 
 from scoring.corpus.languages import base_language
 from scoring.errors import InputError
+from scoring.tables import in_slices
 
 SURE_OF_OTHER = 0.6
 RULED_OUT = 0.02
@@ -100,9 +101,7 @@ def can_judge(texts: pl.Series, language: str) -> bool:
 
 
 def is_foreign(texts: pl.Series, language: str) -> pl.Series:
-    blocks = [
-        texts.slice(start, BLOCK_SENTENCES) for start in range(0, len(texts), BLOCK_SENTENCES)
-    ]
+    blocks = in_slices(texts, BLOCK_SENTENCES)
     judge = partial(_foreign_in, accepted=_accepted(language))
     # Both identifiers hold the GIL. A process pays for its start after about five blocks.
     workers = min(pl.thread_pool_size(), len(blocks) // 5)

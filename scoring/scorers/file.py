@@ -5,8 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from scoring.corpus.archives import Source
-from scoring.corpus.readers.text import TextFile
+from scoring.corpus.readers.text import read_lines
 from scoring.errors import InputError
 from scoring.scorers.settings import File
 from scoring.storage import read_json, written_aside
@@ -31,13 +30,9 @@ def score(table: Path, output: Path, settings: File) -> None:
 
 
 def _numbers(path: Path) -> pl.Series:
-    blocks = list(TextFile.of(Source(path, str(path)), None, ()).lines())
-    if not blocks:
-        raise InputError(f"{path} is empty.")
-    lines = pl.concat(blocks).with_columns(pl.col("text").str.strip_chars())
-    lines = lines.filter(
-        (pl.col("text") != "").cum_sum(reverse=True) > 0
-    )  # not the blank lines at its end
+    lines = read_lines(path).with_columns(pl.col("text").str.strip_chars())
+    up_to_last_filled = (pl.col("text") != "").cum_sum(reverse=True) > 0
+    lines = lines.filter(up_to_last_filled)
     numbers = lines["text"].cast(pl.Float64, strict=False)
     for text, line in lines.filter(numbers.is_null()).select("text", "line").head(1).rows():
         raise InputError(f"{path}, line {line:,}: '{text[:40]}' is not a number such as 12.5.")

@@ -7,9 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from scoring.corpus.archives import Source
 from scoring.corpus.clean import normalised
-from scoring.corpus.readers.text import TextFile
+from scoring.corpus.readers.text import read_lines
 from scoring.errors import InputError
 from scoring.hashing import text_hashes
 from scoring.ngrams import query
@@ -19,6 +18,7 @@ from scoring.ngrams.kneser_ney import estimate, write_arpa
 from scoring.rewrite import rewrite_matching
 from scoring.scorers.settings import Kenlm
 from scoring.scorers.sides import reduced, score_sides, tokens
+from scoring.tables import in_slices
 
 # A model that knows fewer of the words than this was made from text that is cut up differently.
 KNOWN_WORDS = 0.5
@@ -82,7 +82,7 @@ def _costs_under(path: Path, sentences: pl.Series, check: bool = False) -> pl.Se
                 f"{path} knows only {known / len(words):.0%} of the words to score. Check its language, and "
                 "`unit`: `word` is lower-cased with punctuation split off, `space` is the text as it is."
             )
-    blocks = (sentences.slice(start, 100_000) for start in range(0, len(sentences), 100_000))
+    blocks = in_slices(sentences, 100_000)
     return pl.concat(
         pl.Series(query.costs(model, as_lines(block)), dtype=pl.Float64) for block in blocks
     )
@@ -90,11 +90,7 @@ def _costs_under(path: Path, sentences: pl.Series, check: bool = False) -> pl.Se
 
 def _estimate_from(text: Path, arpa: Path, settings: Kenlm) -> list[int]:
     """Writes the model of a text file, and gives the orders that fell back on fixed discounts."""
-    blocks = [
-        normalised(block["text"])
-        for block in TextFile.of(Source(text, str(text)), None, ()).lines()
-    ]
-    lines = pl.concat([pl.Series("text", dtype=pl.String), *blocks])
+    lines = normalised(read_lines(text)["text"])
     if not (lines != "").any():
         raise InputError(f"{text} is empty.")
     sentences = _spaced(lines.filter(lines != ""), settings)

@@ -4,6 +4,7 @@ import codecs
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
@@ -97,6 +98,14 @@ class TextFile:
             if end < 0:
                 raise over_limit(str(self), first_line + text.count(b"\n", 0, place))
             place = end + 1
+
+
+def read_lines(path: Path) -> pl.DataFrame:
+    """A whole file that a scorer's settings name, as `line` and `text`."""
+    blocks = list(TextFile.of(Source(path, str(path)), None, ()).lines())
+    if not blocks:
+        raise InputError(f"{path} is empty.")
+    return pl.concat(blocks)
 
 
 def over_limit(file: str, line: int) -> InputError:
