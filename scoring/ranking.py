@@ -1,13 +1,12 @@
 """Turns any scorer's raw scores into percentiles, and joins scores to their text."""
 
-import json
 from pathlib import Path
 
 import polars as pl
 
 from scoring.errors import InputError
 from scoring.hashing import pair_hashes
-from scoring.tables import SIDES, read_table, scan_table, write_table
+from scoring.tables import SIDES, read_table, scan_table, stored_metadata, write_table
 
 SIDE_SCORES = tuple(f"{side}_score" for side in SIDES)
 
@@ -20,15 +19,13 @@ def rank_scores(train: Path, raw: Path, output: Path) -> None:
     ranks = pl.int_range(1, count + 1, eager=True)
     # NumPy divides exactly; Polars multiplies by 1 / N, and the last rank could miss 1.
     percentile = pl.Series(ranks.clone().scatter(order, ranks).to_numpy() / count)
-    with raw.open("rb") as stream:
-        about = json.loads(pl.read_parquet_metadata(stream).get("gradatim", "{}"))
     columns = [
         "id",
         "difficulty",
         percentile.alias("percentile"),
         *(name for name in SIDE_SCORES if name in scores),
     ]
-    write_table(scores.select(columns), output, {"scorer": about.get("scorer")})
+    write_table(scores.select(columns), output, {"scorer": stored_metadata(raw).get("scorer")})
 
 
 def easiest_first(pairs: pl.DataFrame, raw: Path) -> tuple[pl.DataFrame, pl.Series]:

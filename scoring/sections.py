@@ -31,3 +31,5 @@ def is_word(value: object, word: str) -> bool:
 
 # Lets `false` switch off a limit, as it switches off the steps that have no number.
 OR_OFF = BeforeValidator(lambda value: None if is_word(value, "false") else value)
+# Lets one value stand for a list of it.
+LISTED = BeforeValidator(lambda value: [value] if isinstance(value, int | float | str) else value)

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from scoring.curriculum.shard_folder import HELD_OUT, MANIFEST, SUBWORDS
+from scoring.corpus.subwords import Encoder
+from scoring.curriculum.shard_folder import HELD_OUT, MANIFEST, SUBWORDS, TARGET_SUBWORDS
+from scoring.held_out_ranks import RankModel
 from scoring.storage import read_json, write_json
 from scoring.tables import read_table, write_table
 
@@ -13,8 +15,15 @@ SHARD_PAIRS = 500_000
 
 
 def write_shards(
-    scores: Path, pieces: Path, subwords: Path, summary: Path, dev: Path, test: Path, folder: Path
+    scores: Path,
+    pieces: Path,
+    subwords: list[Path],
+    summary: Path,
+    dev: Path,
+    test: Path,
+    folder: Path,
 ) -> None:
+    """`subwords` is the joint model, or the source's and the target's."""
     # Both tables are in the order of train.parquet.
     pairs = pl.concat(
         [read_table(scores, "id", "percentile"), read_table(pieces, "source_ids", "target_ids")],
@@ -27,12 +36,21 @@ def write_shards(
         shards.append(
             {"file": name, "pairs": len(shard), "max_percentile": shard["percentile"][-1]}
         )
-    (folder / HELD_OUT).mkdir(exist_ok=True)
-    shutil.copyfile(dev, folder / HELD_OUT / "dev.parquet")
-    shutil.copyfile(test, folder / HELD_OUT / "test.parquet")
-    shutil.copyfile(subwords, folder / SUBWORDS)
+    encoder = Encoder(subwords, threads=1)
+    ranks = RankModel(pairs, encoder.vocabulary)
+    for part, path in {"dev": dev, "test": test}.items():
+        table = read_table(path)
+        percentiles = pl.Series("percentile", ranks.percentiles(encoder.encode(table)))
+        write_table(table.with_columns(percentiles), folder / HELD_OUT / f"{part}.parquet")
+    for model, name in zip(subwords, (SUBWORDS, TARGET_SUBWORDS), strict=False):
+        shutil.copyfile(model, folder / name)
     # Last, so that a folder with a manifest is a whole one.
     write_json(
         folder / MANIFEST,
-        {"languages": read_json(summary)["languages"], "pairs": len(pairs), "shards": shards},
+        {
+            "languages": read_json(summary)["languages"],
+            "pairs": len(pairs),
+            "shards": shards,
+            "held_out_spearman": ranks.spearman,
+        },
     )

@@ -1,5 +1,6 @@
 """Parquet tables in and out of Polars."""
 
+import json
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -31,6 +32,13 @@ def scan_table(path: Path) -> pl.LazyFrame:
 
 def read_table(path: Path, *columns: str) -> pl.DataFrame:
     return scan_table(path).select(columns or pl.all()).collect()
+
+
+def stored_metadata(path: Path) -> dict[str, Any]:
+    """What gradatim noted in a table; nothing, if another program wrote it."""
+    with path.open("rb") as stream:
+        about: dict[str, Any] = json.loads(pl.read_parquet_metadata(stream).get("gradatim", "{}"))
+    return about
 
 
 def write_table(

@@ -1,44 +1,61 @@
 """A trained model in one file, with its settings and subwords. Loading runs no pickled code."""
 
+import pickle
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 
+from scoring.errors import InputError
 from scoring.hardware import Hardware
 from scoring.storage import check_version, versioned, written_aside
-from train.models.transformer import Transformer
+from train.models import build_model
 from train.settings import TrainSettings
+from train.subwords import Subwords
 from train.translate import Translator
+
+MODEL = "model.pt"
+
+
+def save_tensors(content: dict[str, Any], path: Path) -> None:
+    # Through a Python file, so that a full disk is an OSError.
+    with written_aside(path) as scratch, scratch.open("wb") as stream:
+        torch.save(versioned(content), stream)
+
+
+def load_tensors(path: Path) -> dict[str, Any]:
+    try:
+        content = torch.load(path, map_location="cpu", weights_only=True)
+    except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
+        raise InputError(f"{path} is damaged, or is not a gradatim checkpoint.") from error
+    if not isinstance(content, dict) or "format" not in content:
+        raise InputError(f"{path} is not a gradatim checkpoint.")
+    check_version(content, path)
+    del content["format"]
+    return content
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     settings: TrainSettings
-    subword_model: bytes
     weights: dict[str, Tensor]
     step: int
+    subword_model: bytes
+    target_subword_model: bytes | None = None
 
     def save(self, path: Path) -> None:
-        with written_aside(path) as scratch:
-            torch.save(versioned({**vars(self), "settings": asdict(self.settings)}), scratch)
+        save_tensors({**vars(self), "settings": asdict(self.settings)}, path)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
-        content = torch.load(path, map_location="cpu", weights_only=True)
-        check_version(content, path)
-        return cls(
-            TrainSettings(**content["settings"]),
-            content["subword_model"],
-            content["weights"],
-            content["step"],
-        )
+        content = load_tensors(path)
+        return cls(TrainSettings(**content.pop("settings")), **content)
 
-    def translator(self) -> Translator:
-        hardware = Hardware.choose(self.settings.device, self.settings.precision)
-        model = Transformer(self.settings, vocabulary=len(self.weights["embedding.weight"]))
+    def translator(self, hardware: Hardware | None = None) -> Translator:
+        hardware = hardware or Hardware.choose(self.settings.device, self.settings.precision)
+        subwords = Subwords(self.subword_model, self.target_subword_model)
+        model = build_model(self.settings, subwords.sizes())
         model.load_state_dict(self.weights)
-        return Translator(
-            model.to(hardware.device), self.subword_model, hardware, self.settings.max_pieces
-        )
+        return Translator(model.to(hardware.device), subwords, hardware, self.settings)

@@ -1,27 +1,85 @@
-"""Translates and scores the test set. Nothing else reads it."""
+"""Translates and scores the test set, with the checkpoint that dev chose."""
 
+import math
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
-from scoring.curriculum.shard_folder import ShardFolder
-from scoring.storage import write_json, write_text
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from scoring.curriculum.shard_folder import EOS, Sentences, ShardFolder
+from scoring.storage import parquet_metadata, write_json, write_text, written_aside
 from train.checkpoints import Checkpoint
-from train.metrics import Bleu
+from train.forced import forced
+from train.metrics import Bleu, chrf
+from train.resume import discard_resume_files
+from train.translate import Pieces, Translator
+
+# Attention is shown for the sentences nearest these lengths, in source pieces.
+ATTENTION_LENGTHS, ATTENTION_MOST_PIECES = (8, 14), 20
 
 
 def decode_test(model: Path, shards: Path, beam: int, hypotheses: Path, scores: Path) -> None:
+    """Each sentence's BLEU counts go in a Parquet table beside `scores`."""
     folder = ShardFolder(shards)
-    sources, references = folder.held_out("test")
+    test = folder.held_out("test")
     translator = Checkpoint.load(model).translator()
     started = time.perf_counter()
-    translations = translator.translate(sources, beam)
+    found = translator.search(test.sources, beam)
+    translations = [translator.text(parts) for parts in found]
     seconds = time.perf_counter() - started
-    metric = Bleu(references, folder.target_language)
-    bleu = metric.score(translations)
     write_text(hypotheses, "".join(f"{line}\n" for line in translations))
+
+    metric = Bleu(test.references, folder.target_language)
+    bleu, (chrf_score, chrf_signature) = (
+        metric.score(translations),
+        chrf(translations, test.references),
+    )
+    with written_aside(scores.with_suffix(".parquet")) as scratch:
+        rows = metric.by_sentence(translations)
+        pq.write_table(pa.Table.from_pylist(rows, metadata=parquet_metadata()), scratch)
+    sources, targets = translator.encode(test.sources, test.references)
+    taught = forced(translator.model, sources, targets, translator.hardware)
+    outputs = [[piece for _, output in parts for piece in output] for parts in found]
     write_json(
         scores,
-        {"test_bleu": bleu, "signature": metric.signature, "beam": beam, "decode_seconds": seconds},
+        {
+            "test_bleu": bleu,
+            "signature": metric.signature,
+            "test_chrf": chrf_score,
+            "chrf_signature": chrf_signature,
+            "test_loss": taught.loss(),
+            "test_perplexity": math.exp(min(taught.loss(), 700)),
+            "forced_accuracy": taught.accuracy(),
+            "generated_accuracy": positional_accuracy(outputs, targets),
+            "beam": beam,
+            "decode_seconds": seconds,
+            "attention": _attention(translator, [parts[0] for parts in found if parts]),
+        },
     )
+    discard_resume_files(model.parent)
     print(f"{model.parent}: test BLEU {bleu:.2f}", file=sys.stderr)
+
+
+def positional_accuracy(outputs: list[Pieces], references: Sentences) -> float:
+    """The share of the references' pieces, EOS included, that the output has in the same place."""
+    matches = 0
+    for output, start, length in zip(outputs, references.starts, references.lengths, strict=True):
+        reference = [*references.pieces[start : start + length].tolist(), EOS]
+        matches += sum(a == b for a, b in zip([*output, EOS], reference, strict=False))
+    return matches / int(references.lengths.sum() + len(references))
+
+
+def _attention(translator: Translator, pairs: list[tuple[Pieces, Pieces]]) -> list[dict[str, Any]]:
+    """Chosen by the source alone, so that all runs show the same sentences."""
+    chosen = {
+        min(range(len(pairs)), key=lambda row: abs(len(pairs[row][0]) - length)): None
+        for length in ATTENTION_LENGTHS
+        if pairs
+    }
+    return [
+        translator.attention(*(side[:ATTENTION_MOST_PIECES] for side in pairs[row]))
+        for row in chosen
+    ]

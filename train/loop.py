@@ -1,72 +1,157 @@
 """One update at a time: draw pairs, pack them, take the gradient, step."""
 
+import copy
+import sys
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.sampler import Sampler
+from scoring.curriculum.sampler import Position, Sampler
 from scoring.curriculum.shard_folder import SortedPairs
+from scoring.errors import InputError
 from scoring.hardware import Hardware
+from train.budget import Budget
 from train.loss import projected_cross_entropy
-from train.models.transformer import Transformer
-from train.optimisers import optimisers_for, rate_factor
-from train.packing import pack
+from train.models import build_model
+from train.optimisers import optimisers_for
+from train.parallel import Team
+from train.schedules import rate_factor
 from train.settings import TrainSettings
+from train.shortlist import Shortlist, Shortlister
+
+SERVED_COLUMNS = ("competence", "mean_percentile", "max_percentile", "target_tokens")
 
 
 class Trainer:
     def __init__(
         self,
         pairs: SortedPairs,
-        vocabulary: int,
+        sizes: tuple[int, ...],
         settings: TrainSettings,
+        budget: Budget,
         pacing: Pacing,
         seed: int,
         hardware: Hardware,
+        team: Team | None = None,
     ) -> None:
         # Made on the CPU from the seed alone, so that all arms start from the same weights.
         torch.manual_seed(seed)
-        self.model = Transformer(settings, vocabulary).to(hardware.device)
-        self.served: list[dict[str, float]] = []
-        self._settings, self._hardware = settings, hardware
-        self._percentiles = pairs.percentiles
-        self._sources, self._targets = (
-            pairs.sources.cut(settings.max_pieces),
-            pairs.targets.cut(settings.max_pieces),
-        )
-        lengths = self._targets.lengths + 1  # EOS is a target token too
-        self.epoch_tokens = int(lengths.sum())
-        self._sampler = Sampler(pairs.percentiles, lengths, pacing, settings.batch_tokens, seed)
+        self.model = build_model(settings, sizes, budget.dropout).to(hardware.device)
+        # The weights to evaluate and keep.
+        self.averaged = copy.deepcopy(self.model) if settings.average else self.model
+        self._forward = torch.compile(self.model, dynamic=True) if settings.compile else self.model
+        self._parameters = list(self.model.parameters())
         self._optimisers = optimisers_for(self.model, settings, hardware.dtype)
+        self._pairs, self._settings, self._budget = pairs, settings, budget
+        self._seed, self._hardware, self._team = seed, hardware, team or Team()
+        self._parts = settings.accumulation
+        self._tokens = pairs.target_tokens()
+        counted = np.ones_like(self._tokens) if budget.by_sentences else self._tokens
+        self.sampler = Sampler(pairs.percentiles, counted, pacing, budget.batch, seed)
+        self._shortlister = (
+            Shortlister(pairs.targets, sizes[-1], settings.negatives)
+            if settings.negatives
+            else None
+        )
+        self.served = np.zeros((budget.last_step, len(SERVED_COLUMNS)))
+        # Summed on the device: reading it at each update would make a GPU wait.
+        self.loss = torch.zeros((), dtype=torch.float64, device=hardware.device)
 
-    def update(self) -> Tensor:
-        """Gives the summed loss, still on the device: reading it would make a GPU wait."""
-        draw = next(self._sampler)
-        batch = pack(
-            self._sources.select(draw.rows), self._targets.select(draw.rows), self._hardware.device
-        )
-        with self._hardware.autocast():
-            states = self.model(batch)
-        dtype = self._hardware.dtype
-        loss = projected_cross_entropy(
-            states.to(dtype),
-            self.model.embedding.weight.to(dtype),
-            batch.labels,
-            self._settings.label_smoothing,
-        )
-        (loss / self._settings.batch_tokens).backward()
-        step = len(self.served)
+    @property
+    def step(self) -> int:
+        """The updates done."""
+        return self.sampler.position.step
+
+    @property
+    def competence(self) -> float:
+        """At the last update."""
+        return float(self.served[self.step - 1, 0])
+
+    def target_tokens(self) -> int:
+        return int(self.served[:, -1].sum())
+
+    def update(self) -> None:
+        step, settings = self.step, self._settings
+        draw = next(self.sampler)
+        percentiles, tokens = self._pairs.percentiles[draw.rows], int(self._tokens[draw.rows].sum())
+        self.served[step] = draw.competence, percentiles.mean(), percentiles.max(), tokens
+        # Chance comes from the seed and the step alone, so a resumed run needs no generator's state.
+        random = np.random.default_rng([self._seed, step, 1])
+        shortlist = None
+        if self._shortlister:
+            targets = self._pairs.targets.select(draw.rows)
+            shortlist = self._shortlister.draw(targets, random, self._hardware.device)
+        if self._budget.dropout:
+            torch.manual_seed(int(random.integers(2**31)) + self._team.rank)
+
+        loss = self._gradients_that_fit(self._share(draw.rows), tokens, shortlist)
+        self.loss += self._team.add_up(loss, self._parameters)
+        if settings.clip:
+            torch.nn.utils.clip_grad_norm_(self._parameters, settings.clip)
         for optimiser in self._optimisers:
-            optimiser.step(rate_factor(step, self._settings))
+            optimiser.step(rate_factor(step, self._budget.steps, settings))
+        if settings.average:
+            self._average(max(1 - settings.average, 10 / (step + 10)))
 
-        percentiles = self._percentiles[draw.rows]
-        self.served.append(
-            {
-                "step": step,
-                "competence": draw.competence,
-                "mean_percentile": float(percentiles.mean()),
-                "max_percentile": float(percentiles.max()),
-                "target_tokens": draw.target_tokens,
-            }
-        )
+    def _share(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        """This process's rows. Dealt by length, all shares take about as long."""
+        by_length = rows[np.argsort(self._tokens[rows], kind="stable")]
+        return by_length[self._team.rank :: self._team.size]
+
+    def _gradients_that_fit(
+        self, rows: NDArray[np.int64], tokens: int, shortlist: Shortlist | None
+    ) -> Tensor:
+        """The summed loss. An update that is too large is taken in more parts, to the same effect."""
+        while True:
+            try:
+                loss = torch.zeros((), device=self._hardware.device)
+                for part in range(min(self._parts, len(rows))):
+                    loss += self._gradients(rows[part :: self._parts], tokens, shortlist)
+                return loss
+            except torch.OutOfMemoryError:
+                if self._parts >= len(rows):
+                    raise InputError(
+                        "one pair does not fit in the device's memory. Lower train.max_pieces, "
+                        "or train a smaller model."
+                    ) from None
+            self.model.zero_grad()
+            self._parts *= 2
+            print(f"Out of memory: taking each update in {self._parts} parts.", file=sys.stderr)
+
+    def _gradients(
+        self, rows: NDArray[np.int64], tokens: int, shortlist: Shortlist | None
+    ) -> Tensor:
+        model = self.model
+        batch = model.batch(self._pairs.sources.select(rows), self._pairs.targets.select(rows))
+        with self._hardware.autocast():
+            states = self._forward(batch).to(self._hardware.dtype)
+        weight, bias, labels = model.output_weight, model.output_bias, batch.labels
+        if shortlist:
+            weight, bias, labels = shortlist.narrow(weight, bias, labels)
+        loss = projected_cross_entropy(states, weight, bias, labels, self._settings.label_smoothing)
+        (loss / tokens).backward()
         return loss.detach()
+
+    @torch.no_grad()
+    def _average(self, share: float) -> None:
+        torch._foreach_lerp_(list(self.averaged.parameters()), self._parameters, share)  # type: ignore[arg-type]
+
+    def _tensors(self) -> list[Tensor]:
+        averaged = self.averaged.parameters() if self._settings.average else ()
+        moments = (tensor for optimiser in self._optimisers for tensor in optimiser.state)
+        return [*self._parameters, *averaged, *moments, self.loss, torch.from_numpy(self.served)]
+
+    def state(self) -> dict[str, Any]:
+        tensors = [tensor.detach() for tensor in self._tensors()]
+        return {"tensors": tensors, "position": asdict(self.sampler.position)}
+
+    @torch.no_grad()
+    def restore(self, state: dict[str, Any]) -> None:
+        for tensor, stored in zip(self._tensors(), state["tensors"], strict=True):
+            tensor.copy_(stored)
+        self.sampler.position = Position(**state["position"])

@@ -8,24 +8,34 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 # On a CPU a block should stay in cache; a GPU wants few, large launches.
 BLOCK_LOGITS = {"cpu": 2**20, "cuda": 2**27}
 
 
+def block_rows(weight: Tensor) -> int:
+    return max(1, BLOCK_LOGITS[weight.device.type] // len(weight))
+
+
 class _ProjectedCrossEntropy(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, states: Tensor, weight: Tensor, labels: Tensor, smoothing: float
+        ctx: Any,
+        states: Tensor,
+        weight: Tensor,
+        bias: Tensor | None,
+        labels: Tensor,
+        smoothing: float,
     ) -> Tensor:
-        vocabulary = len(weight)
-        block = max(1, BLOCK_LOGITS[states.device.type] // vocabulary)
+        vocabulary, block = len(weight), block_rows(weight)
         state_gradient, weight_gradient = torch.empty_like(states), torch.zeros_like(weight)
+        bias_gradient = weight.new_zeros(vocabulary) if ctx.needs_input_grad[2] else None
         loss = torch.zeros((), device=states.device)
         for start in range(0, len(states), block):
             rows = slice(start, start + block)
             right = labels[rows, None]
-            logits = (states[rows] @ weight.T).float()  # [block, vocabulary]
+            logits = functional.linear(states[rows], weight, bias).float()  # [block, vocabulary]
             expected = (1 - smoothing) * logits.gather(1, right)[:, 0] + smoothing * logits.mean(1)
             peak = logits.amax(1)
             gradient = logits.softmax(1)
@@ -34,20 +44,23 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
             gradient -= smoothing / vocabulary
             gradient.scatter_add_(1, right, gradient.new_full(right.shape, smoothing - 1))
             gradient = gradient.to(states.dtype)
-            state_gradient[rows] = gradient @ weight
-            weight_gradient += gradient.T @ states[rows]
-        ctx.save_for_backward(state_gradient, weight_gradient)
+            torch.mm(gradient, weight, out=state_gradient[rows])
+            weight_gradient.addmm_(gradient.T, states[rows])
+            if bias_gradient is not None:
+                bias_gradient += gradient.sum(0)
+        ctx.save_for_backward(state_gradient, weight_gradient, bias_gradient)
         return loss
 
     @staticmethod
-    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        state_gradient, weight_gradient = ctx.saved_tensors
-        return state_gradient * upstream, weight_gradient * upstream, None, None
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
+        scaled = (None if each is None else each * upstream for each in ctx.saved_tensors)
+        return *scaled, None, None
 
 
 def projected_cross_entropy(
-    states: Tensor, weight: Tensor, labels: Tensor, smoothing: float
+    states: Tensor, weight: Tensor, bias: Tensor | None, labels: Tensor, smoothing: float
 ) -> Tensor:
-    """The summed loss of the logits `states @ weight.T`."""
-    loss: Tensor = _ProjectedCrossEntropy.apply(states, weight, labels, smoothing)  # type: ignore[no-untyped-call]
+    """The summed loss of the logits `states @ weight.T + bias`, in the precision of `states`."""
+    weight, bias = weight.to(states.dtype), None if bias is None else bias.to(states.dtype)
+    loss: Tensor = _ProjectedCrossEntropy.apply(states, weight, bias, labels, smoothing)  # type: ignore[no-untyped-call]
     return loss

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sacrebleu import BLEU
+from sacrebleu import BLEU, CHRF
 
 # The default tokeniser splits at spaces, which these languages do not write.
 _TOKENISERS = {
@@ -18,10 +18,27 @@ class Bleu:
         tokeniser = _TOKENISERS.get(language.partition("-")[0], "13a")
         # `force` only silences a warning about corpora that come tokenised.
         self._metric = BLEU(tokenize=tokeniser, references=[references], force=True)
+        self._sentence_metric = BLEU(tokenize=tokeniser, effective_order=True)
+        self._references = references
 
     def score(self, hypotheses: Sequence[str]) -> float:
         return float(self._metric.corpus_score(hypotheses, None).score)
 
+    def by_sentence(self, hypotheses: Sequence[str]) -> list[dict[str, object]]:
+        """`counts` add up over sentences: the two lengths, then matches and totals by order."""
+        pairs = zip(hypotheses, self._references, strict=True)
+        scores = (self._sentence_metric.sentence_score(ours, [theirs]) for ours, theirs in pairs)
+        return [
+            {"bleu": each.score, "counts": [each.sys_len, each.ref_len, *each.counts, *each.totals]}
+            for each in scores
+        ]
+
     @property
     def signature(self) -> str:
         return str(self._metric.get_signature())
+
+
+def chrf(hypotheses: Sequence[str], references: Sequence[str]) -> tuple[float, str]:
+    """The score and its signature."""
+    metric = CHRF()
+    return metric.corpus_score(hypotheses, [references]).score, str(metric.get_signature())

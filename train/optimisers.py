@@ -1,4 +1,4 @@
-"""Muon for the weight matrices, AdamW for the embeddings, and their schedule."""
+"""Muon, Adam and AMSGrad. A step applies its parameters' gradients and clears them."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,7 +11,6 @@ from train.settings import TrainSettings
 
 # Each step is the odd quintic closest to 1 over what the step before leaves of [0.02, 1].
 NEWTON_SCHULZ = [(7.6418, -21.4912, 15.4818), (3.1998, -2.3559, 0.4799), (2.2179, -1.573, 0.3971)]
-ADAM_BETAS = (0.9, 0.999)
 _TINY = 1e-12
 
 
@@ -32,13 +31,6 @@ def orthogonalised(matrices: Tensor) -> Tensor:
     return wide.mT if tall else wide
 
 
-def rate_factor(step: int, settings: TrainSettings) -> float:
-    """For update `step`, counted from 0: a linear rise, a plateau, and a linear fall to zero."""
-    rising = (step + 1) / max(1.0, settings.warmup * settings.steps)
-    falling = (settings.steps - step) / max(1.0, settings.decay * settings.steps)
-    return min(1.0, rising, falling)
-
-
 class Muon:
     """Nesterov momentum, orthogonalised. Matrices of one shape are handled as one batch."""
 
@@ -48,25 +40,27 @@ class Muon:
         groups = defaultdict(list)
         for matrix in matrices:
             groups[matrix.shape].append(matrix)
-        self._groups = [
-            (group, group[0].new_zeros(len(group), *shape)) for shape, group in groups.items()
-        ]
+        self._groups = list(groups.values())
+        self.state = [group[0].new_zeros(len(group), *shape) for shape, group in groups.items()]
         self._settings, self._dtype = settings, dtype
 
     @torch.no_grad()
     def step(self, factor: float) -> None:
         settings = self._settings
         rate = settings.learning_rate * factor
-        for group, momentum in self._groups:
+        for group, momentum in zip(self._groups, self.state, strict=True):
             gradients = torch.stack([_take_gradient(matrix) for matrix in group])
             momentum.lerp_(gradients, 1 - settings.momentum)
             directions = orthogonalised(
                 gradients.lerp_(momentum, settings.momentum).to(self._dtype)
             )
             rows, columns = group[0].shape
-            for matrix, direction in zip(group, directions, strict=True):
-                matrix.mul_(1 - rate * settings.weight_decay)
-                matrix.add_(direction, alpha=-rate * max(1, rows / columns) ** 0.5)
+            torch._foreach_mul_(group, 1 - rate * settings.weight_decay)
+            torch._foreach_add_(
+                group,
+                list(directions.float().contiguous()),
+                alpha=-rate * max(1, rows / columns) ** 0.5,
+            )
 
 
 def _take_gradient(parameter: Tensor) -> Tensor:
@@ -75,39 +69,52 @@ def _take_gradient(parameter: Tensor) -> Tensor:
     return gradient
 
 
-class AdamW:
+class Adam:
     """PyTorch's fused AdamW step. Its optimiser class would import the compiler, which takes seconds."""
 
-    def __init__(self, parameters: Iterable[Tensor], settings: TrainSettings) -> None:
-        self._parameters, self._settings = list(parameters), settings
-        self._means = [torch.zeros_like(parameter) for parameter in self._parameters]
-        self._squares = [torch.zeros_like(parameter) for parameter in self._parameters]
+    def __init__(self, parameters: Iterable[Tensor], settings: TrainSettings, rate: float) -> None:
+        self._parameters, self._settings, self._rate = list(parameters), settings, rate
+        self._means, self._squares, self._highest = (
+            [torch.zeros_like(parameter) for parameter in self._parameters if wanted]
+            for wanted in (True, True, settings.optimiser == "amsgrad")
+        )
         self._steps = [parameter.new_zeros(()) for parameter in self._parameters]
+        self.state = [*self._means, *self._squares, *self._highest, *self._steps]
 
     @torch.no_grad()
     def step(self, factor: float) -> None:
+        settings = self._settings
         adamw(
             self._parameters,
             [_take_gradient(parameter) for parameter in self._parameters],
             self._means,
             self._squares,
-            [],
+            self._highest,
             self._steps,
             fused=True,
-            amsgrad=False,
-            beta1=ADAM_BETAS[0],
-            beta2=ADAM_BETAS[1],
-            lr=self._settings.embedding_learning_rate * factor,
-            weight_decay=self._settings.weight_decay,
-            eps=1e-8,
+            amsgrad=bool(self._highest),
+            beta1=settings.momentum,
+            beta2=settings.adam_beta2,
+            lr=self._rate * factor,
+            weight_decay=settings.weight_decay,
+            eps=settings.adam_epsilon,
             maximize=False,
         )
 
 
 def optimisers_for(
     model: nn.Module, settings: TrainSettings, dtype: torch.dtype
-) -> tuple[Muon, AdamW]:
-    """A step of each applies its parameters' gradients and clears them."""
-    matrices = [module.weight for module in model.modules() if isinstance(module, nn.Linear)]
-    others = [each for each in model.parameters() if all(each is not matrix for matrix in matrices)]
-    return Muon(matrices, settings, dtype), AdamW(others, settings)
+) -> list[Muon | Adam]:
+    """Muon takes the weight matrices, and leaves embeddings, gains and biases to Adam."""
+    if settings.optimiser != "muon":
+        return [Adam(model.parameters(), settings, settings.learning_rate)]
+    tables = {id(module.weight) for module in model.modules() if isinstance(module, nn.Embedding)}
+    matrices: list[Tensor] = []
+    others: list[Tensor] = []
+    for parameter in model.parameters():
+        is_matrix = parameter.ndim == 2 and id(parameter) not in tables
+        (matrices if is_matrix else others).append(parameter)
+    return [
+        Muon(matrices, settings, dtype),
+        Adam(others, settings, settings.embedding_learning_rate),
+    ]

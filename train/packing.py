@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from scoring.curriculum.shard_folder import BOS, EOS, PAD, Sentences
+from scoring.curriculum.shard_folder import BOS, EOS, PAD, Sentences, positions_within
 
 # Wider rows pack more tightly, but attention costs grow with the width.
 ROW_TOKENS = 64
@@ -24,6 +24,7 @@ class Rows:
     tokens: Tensor
     positions: Tensor
     owners: Tensor
+    lengths: Tensor  # [rows], on the CPU
 
 
 @dataclass(frozen=True)
@@ -34,19 +35,27 @@ class Batch:
     labels: Tensor  # [real target tokens]
 
 
-def pack(sources: Sentences, targets: Sentences, device: torch.device) -> Batch:
+def pack(sources: Sentences, targets: Sentences, device: torch.device, share: bool) -> Batch:
     """Sources end in EOS; decoder inputs start with BOS, and their labels end in EOS."""
-    row, source_column, target_column = _place(sources.lengths + 1, targets.lengths + 1)
+    place = _several_to_a_row if share else _one_to_a_row
+    row, source_column, target_column = place(sources.lengths + 1, targets.lengths + 1)
     source_tokens = _with_end(sources)
     labels = _with_end(targets)
     shifted = np.roll(labels, 1)
     shifted[shifted == EOS] = BOS
     source, _ = _lay_out(source_tokens, sources.lengths + 1, row, source_column, device)
     target, places = _lay_out(shifted, targets.lengths + 1, row, target_column, device)
-    return Batch(source, target, _tensor(places, device), _tensor(labels, device))
+    return Batch(source, target, to_device(places, device), to_device(labels, device))
 
 
-def _place(
+def _one_to_a_row(_: NDArray[np.int64], target_lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Longest target first."""
+    placed = np.zeros((3, len(target_lengths)), dtype=np.int64)
+    placed[0, np.argsort(-target_lengths, kind="stable")] = np.arange(len(target_lengths))
+    return placed
+
+
+def _several_to_a_row(
     source_lengths: NDArray[np.int64], target_lengths: NDArray[np.int64]
 ) -> NDArray[np.int64]:
     """Each pair's row, and its first column on either side: longest first, into the emptiest row."""
@@ -65,15 +74,9 @@ def _place(
     return placed
 
 
-def _positions(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-
-
 def _with_end(sentences: Sentences) -> NDArray[np.int64]:
     """The sentences end to end, each followed by EOS."""
-    lengths = sentences.lengths
-    pieces = sentences.pieces[np.repeat(sentences.starts, lengths) + _positions(lengths)]
-    return np.insert(pieces.astype(np.int64), np.cumsum(lengths), EOS)
+    return np.insert(sentences.flat().astype(np.int64), np.cumsum(sentences.lengths), EOS)
 
 
 def _lay_out(
@@ -84,13 +87,17 @@ def _lay_out(
     device: torch.device,
 ) -> tuple[Rows, NDArray[np.int64]]:
     height, width = row.max() + 1, (column + lengths).max()
-    positions = _positions(lengths)
+    positions = positions_within(lengths)
     places = np.repeat(row * width + column, lengths) + positions
     grid = np.zeros((3, height * width), dtype=np.int64)
     grid[0] = PAD
     grid[:, places] = tokens, positions, np.repeat(np.arange(1, len(lengths) + 1), lengths)
-    return Rows(*_tensor(grid, device).view(3, height, width)), places
+    filled = torch.from_numpy(np.bincount(row, lengths).astype(np.int64))
+    laid = to_device(grid, device).view(3, height, width)
+    return Rows(laid[0], laid[1], laid[2], filled), places
 
 
-def _tensor(array: NDArray[np.int64], device: torch.device) -> Tensor:
-    return torch.from_numpy(array).to(device, non_blocking=True)
+def to_device(array: NDArray[np.generic], device: torch.device) -> Tensor:
+    """Only a copy from pinned memory lets the host run ahead of a GPU."""
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor

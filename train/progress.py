@@ -1,29 +1,41 @@
-"""Progress as plain lines. Several runs share one terminal, where bars would overwrite each other."""
+"""Progress as plain lines, and for TensorBoard. Several runs share a terminal, where bars would clash."""
 
+import shutil
 import sys
 import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from scoring.errors import InputError
+from train.validation import Point
 
 FIRST_SECONDS = 3
 EVERY_SECONDS = 20
+# Test BLEU is left out: whoever watches it chooses by it.
+LOGGED = ("loss", "competence", "dev_bleu", "dev_loss", "dev_loss_admitted", "dev_accuracy")
 
 
 class Progress:
-    def __init__(self, label: str, steps: int) -> None:
-        self._label, self._steps = label, steps
+    def __init__(self, label: str, steps: int, first: int, shown: bool) -> None:
+        self._label, self._steps, self._first, self._shown = label, steps, first, shown
         self._started = time.perf_counter()
         self._next_line = self._started + FIRST_SECONDS
 
-    def update(self, step: int, detail: str) -> None:
+    def update(self, step: int, curve: Sequence[Point]) -> None:
         now = time.perf_counter()
-        if now < self._next_line and step < self._steps:
+        if not self._shown or (now < self._next_line and step < self._steps):
             return
         self._next_line = now + EVERY_SECONDS
         elapsed = now - self._started
         timing = (
-            f"ETA {_clock(elapsed / step * (self._steps - step))}"
+            f"ETA {_clock(elapsed / max(1, step - self._first) * (self._steps - step))}"
             if step < self._steps
             else f"took {_clock(elapsed)}"
         )
+        detail = "no dev BLEU yet"
+        if curve:
+            detail = f"loss {curve[-1]['loss']:.2f}, dev BLEU {curve[-1]['dev_bleu']:.1f}"
         print(
             f"{self._label}: update {step:,}/{self._steps:,}, {detail}, {timing}",
             file=sys.stderr,
@@ -34,3 +46,29 @@ class Progress:
 def _clock(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+
+
+@contextmanager
+def tensorboard_writer(
+    run: Path, curve: Sequence[Point], wanted: bool
+) -> Iterator[Callable[[Point], None]]:
+    """The log starts anew from `curve`, so that it never mixes in an abandoned run's points."""
+    if not wanted:
+        yield lambda _: None
+        return
+    try:
+        from torch.utils.tensorboard import SummaryWriter
+    except ImportError as error:
+        raise InputError("`tensorboard: true` needs a package: pip install tensorboard") from error
+    shutil.rmtree(run / "tensorboard", ignore_errors=True)
+    with SummaryWriter(run / "tensorboard") as writer:
+
+        def log(point: Point) -> None:
+            for name in LOGGED:
+                if point[name] is not None:
+                    writer.add_scalar(name, point[name], point["step"])
+            writer.flush()
+
+        for point in curve:
+            log(point)
+        yield log

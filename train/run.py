@@ -2,27 +2,34 @@
 
 import hashlib
 import math
+import sys
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
-from sentencepiece import SentencePieceProcessor
 
-from scoring.curriculum.pacing import Pacing, curriculum_length
+from scoring.curriculum.pacing import Pacing
 from scoring.curriculum.shard_folder import ShardFolder
 from scoring.errors import InputError
 from scoring.hardware import Hardware
 from scoring.storage import parquet_metadata, read_json, write_json, written_aside
-from train.checkpoints import Checkpoint
-from train.loop import Trainer
-from train.metrics import Bleu
-from train.progress import Progress
+from train.budget import Budget
+from train.checkpoints import MODEL, Checkpoint
+from train.competence import LOOKS_A_RUN, follower, settled
+from train.launch import launch
+from train.loop import SERVED_COLUMNS, Trainer
+from train.parallel import Team, is_launched
+from train.progress import Progress, tensorboard_writer
+from train.resume import ResumeFile
 from train.settings import TrainSettings
+from train.subwords import Subwords
 from train.translate import Translator
+from train.validation import Point, Validation, has_stalled, is_best
 
 
 def train_run(
@@ -33,87 +40,179 @@ def train_run(
     seed: int,
     baseline: Path | None = None,
     label: str = "training",
+    tensorboard: bool = False,
 ) -> None:
-    """Writes model.pt, run.json and served.parquet. A `baseline` run.json sets the pacing's T."""
-    started = time.perf_counter()
-    if baseline:
-        points = read_json(baseline)["curve"]
-        pacing = replace(
-            pacing,
-            steps=curriculum_length([p["step"] for p in points], [p["dev_bleu"] for p in points]),
-        )
-    corpus, hardware = ShardFolder(shards), Hardware.choose(settings.device, settings.precision)
-    subwords = corpus.subword_model()
-    vocabulary = SentencePieceProcessor(model_proto=subwords).get_piece_size()
-    trainer = Trainer(corpus.pairs(), vocabulary, settings, pacing, seed, hardware)
-    initial_weights = _digest(trainer.model)
-    dev_sources, dev_references = corpus.held_out("dev")
-    translator = Translator(trainer.model, subwords, hardware, settings.max_pieces)
-    metric = Bleu(dev_references, corpus.target_language)
+    """Writes model.pt, run.json and served.parquet, carrying on from where any earlier call stopped.
 
-    progress = Progress(label, settings.steps)
-    curve: list[dict[str, Any]] = []
-    step, tokens, dev_seconds, latest = 0, 0, 0.0, ""
-    for stop in _evaluation_steps(settings):
-        loss, tokens_before = torch.zeros((), device=hardware.device), tokens
-        while step < stop:
-            loss += trainer.update()
-            step, tokens = step + 1, tokens + int(trainer.served[-1]["target_tokens"])
-            if step < stop:
-                progress.update(step, latest or "no dev BLEU yet")
-        mean_loss = loss.item() / (tokens - tokens_before)
-        if not math.isfinite(mean_loss):
-            raise InputError(f"{label} diverged before update {step:,}. Lower train.learning_rate.")
+    A `baseline` run.json sets the token budget, and the pacing's T if that has none.
+    """
+    if settings.processes > 1 and not is_launched():
+        launch(shards, folder, settings, pacing, seed, baseline, label, tensorboard)
+        return
+    record = read_json(baseline) if baseline else None
+    Run(ShardFolder(shards), folder, settings, pacing, seed, record, label).train(tensorboard)
 
-        paused = time.perf_counter()
-        bleu = metric.score(translator.translate(dev_sources, beam=1))
-        if bleu >= max((point["dev_bleu"] for point in curve), default=0):
-            weights = {
-                name: value.to("cpu", copy=True)
-                for name, value in trainer.model.state_dict().items()
-            }
-            best = Checkpoint(settings, subwords, weights, step)
-        seconds = paused - started - dev_seconds
-        curve.append(
-            {
-                "step": step,
-                "target_tokens": tokens,
-                "seconds": seconds,
-                "loss": mean_loss,
-                "dev_bleu": bleu,
-            }
-        )
-        dev_seconds += time.perf_counter() - paused
-        latest = f"loss {mean_loss:.2f}, dev BLEU {bleu:.1f}"
-        progress.update(step, latest)
 
-    best.save(folder / "model.pt")
-    with written_aside(folder / "served.parquet") as scratch:
-        pq.write_table(pa.Table.from_pylist(trainer.served, metadata=parquet_metadata()), scratch)
-    write_json(
-        folder / "run.json",
-        {
+@dataclass
+class History:
+    curve: list[Point] = field(default_factory=list)
+    best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
+    best_step: int = 0
+    train_seconds: float = 0.0
+    dev_seconds: float = 0.0
+
+
+class Run:
+    def __init__(
+        self,
+        corpus: ShardFolder,
+        folder: Path,
+        settings: TrainSettings,
+        pacing: Pacing,
+        seed: int,
+        baseline: dict[str, Any] | None,
+        label: str,
+    ) -> None:
+        self._clock = time.perf_counter()
+        self._folder, self._settings, self._label = folder, settings, label
+        hardware = Hardware.choose(settings.device, settings.precision)
+        self._team = Team.join(hardware.device)
+        self._subwords, pairs = Subwords(*corpus.subword_models()), corpus.pairs()
+        pairs, sizes = pairs.cut(settings.max_pieces), self._subwords.sizes()
+        self._epoch_tokens = int(pairs.target_tokens().sum())
+        budget = Budget.of(settings, len(pairs.targets), self._epoch_tokens)
+        self._budget = budget = budget.matched_to(baseline) if baseline else budget
+        pacing = settled(pacing, budget.last_step, baseline)
+        self._trainer = Trainer(pairs, sizes, settings, budget, pacing, seed, hardware, self._team)
+        translator = Translator(self._trainer.averaged, self._subwords, hardware, settings)
+        self._validation = Validation(corpus, translator)
+        model = self._trainer.model
+        self._earned = follower(pacing, model, self._validation.probe_loss, baseline)
+        self._history = History()
+
+        identity = {
             "seed": seed,
-            "steps": step,
-            "target_tokens": tokens,
-            "epochs": tokens / trainer.epoch_tokens,
-            "train_seconds": time.perf_counter() - started - dev_seconds,
-            "dev_seconds": dev_seconds,
-            **hardware.describe(),
-            "parameters": sum(parameter.numel() for parameter in trainer.model.parameters()),
-            "vocabulary": vocabulary,
-            "initial_weights": initial_weights,
-            "best_step": best.step,
+            "data": corpus.digest(),
             "pacing": asdict(pacing),
             "settings": asdict(settings),
-            "curve": curve,
-        },
-    )
+            "budget": asdict(budget),
+        }
+        losses = baseline and [point["loss"] for point in baseline["curve"]]
+        self._resume = ResumeFile(folder, {**identity, "baseline": losses}, budget.last_step)
+        self._about = {
+            **identity,
+            **hardware.describe(),
+            "threads": torch.get_num_threads() * self._team.size,
+            "parameters": sum(parameter.numel() for parameter in model.parameters()),
+            "vocabulary": sizes[-1],
+            "joint_vocabulary": len(sizes) == 1,
+            "initial_weights": _digest(model),
+        }
 
+    def train(self, tensorboard: bool) -> None:
+        trainer, team, budget = self._trainer, self._team, self._budget
+        if state := team.agree(self._resume.load() if team.leads else None):
+            trainer.restore(state["trainer"])
+            self._history = History(**state["history"])
+            self._say(f"carrying on from update {trainer.step:,}")
+        del state
+        curve = self._history.curve
+        progress = Progress(self._label, budget.last_step, trainer.step, shown=team.leads)
+        with tensorboard_writer(self._folder, curve, tensorboard and team.leads) as log:
+            for stop in budget.evaluation_steps(self._settings.evaluations)[len(curve) :]:
+                if team.agree(has_stalled(curve, budget.patience)):
+                    self._say(f"stopping at update {trainer.step:,}, as dev no longer improves")
+                    break
+                while trainer.step < stop:
+                    self._update()
+                    if trainer.step < stop:
+                        progress.update(trainer.step, curve)
+                if team.leads:
+                    self._evaluate()
+                    self._save()
+                    log(curve[-1])
+                    progress.update(trainer.step, curve)
+        if team.leads:
+            self._write()
+        team.disband()
 
-def _evaluation_steps(settings: TrainSettings) -> list[int]:
-    count = min(settings.evaluations, settings.steps)
-    return [settings.steps * (number + 1) // count for number in range(count)]
+    def _update(self) -> None:
+        trainer, position = self._trainer, self._trainer.sampler.position
+        trainer.update()
+        is_time = trainer.step % max(1, self._budget.last_step // LOOKS_A_RUN) == 0
+        if self._earned and is_time and trainer.competence < 1:
+            position.earned = max(position.earned, self._team.agree(self._earned()))
+        if self._team.leads and self._resume.is_due(trainer.step):
+            self._save()
+
+    def _lap(self) -> float:
+        """The seconds since the last lap."""
+        before, self._clock = self._clock, time.perf_counter()
+        return self._clock - before
+
+    def _check_finite(self, loss: float) -> None:
+        if not math.isfinite(loss):
+            raise InputError(
+                f"{self._label} diverged before update {self._trainer.step + 1:,}. Lower "
+                "train.learning_rate, or set train.clip or a longer train.warmup."
+            )
+
+    def _save(self) -> None:
+        self._check_finite(self._trainer.loss.item())
+        self._history.train_seconds += self._lap()
+        self._resume.save({"trainer": self._trainer.state(), "history": vars(self._history)})
+
+    def _evaluate(self) -> None:
+        trainer, history = self._trainer, self._history
+        tokens = trainer.target_tokens()
+        since = tokens - (history.curve[-1]["target_tokens"] if history.curve else 0)
+        loss = trainer.loss.item() / since
+        trainer.loss.zero_()
+        history.train_seconds += self._lap()
+        self._check_finite(loss + self._validation.probe_loss())
+        point = {"step": trainer.step, "target_tokens": tokens, "seconds": history.train_seconds}
+        history.curve.append(
+            {**point, "loss": loss, **self._validation.measure(trainer.competence)}
+        )
+        if is_best(history.curve):
+            weights = trainer.averaged.state_dict()
+            history.best_weights = {
+                name: each.to("cpu", copy=True) for name, each in weights.items()
+            }
+            history.best_step = trainer.step
+        history.dev_seconds += self._lap()
+
+    def _write(self) -> None:
+        trainer, history, subwords = self._trainer, self._history, self._subwords
+        Checkpoint(
+            self._settings,
+            history.best_weights,
+            history.best_step,
+            subwords.source_model,
+            subwords.target_model,
+        ).save(self._folder / MODEL)
+        served = dict(zip(SERVED_COLUMNS, trainer.served[: trainer.step].T, strict=True))
+        columns = {"step": np.arange(trainer.step), **served}
+        columns["target_tokens"] = served["target_tokens"].astype(np.int64)
+        with written_aside(self._folder / "served.parquet") as scratch:
+            pq.write_table(pa.table(columns, metadata=parquet_metadata()), scratch)
+        write_json(
+            self._folder / "run.json",
+            {
+                **self._about,
+                "steps": trainer.step,
+                "target_tokens": trainer.target_tokens(),
+                "epochs": trainer.target_tokens() / self._epoch_tokens,
+                "train_seconds": history.train_seconds + self._lap(),
+                "dev_seconds": history.dev_seconds,
+                "best_step": history.best_step,
+                "curve": history.curve,
+            },
+        )
+
+    def _say(self, news: str) -> None:
+        if self._team.leads:
+            print(f"{self._label}: {news}", file=sys.stderr)
 
 
 def _digest(model: torch.nn.Module) -> str:

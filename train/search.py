@@ -4,10 +4,12 @@ from typing import Protocol
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from scoring.curriculum.shard_folder import BOS, EOS, PAD, UNK
 
 NEVER = -torch.inf
+BLOCK_PIECES = 64
 
 
 class Decoding(Protocol):
@@ -40,10 +42,7 @@ def beam_search(decoding: Decoding, limits: Tensor, beam: int) -> list[list[int]
         next_scores = logits.log_softmax(-1)
         ended = scores + next_scores[:, :, EOS]  # [sentences, beam]
         next_scores[:, :, EOS] = NEVER
-        # The best continuations overall are among each hypothesis's own best.
-        top, tokens = next_scores.max(-1, keepdim=True) if beam == 1 else next_scores.topk(beam)
-        scores, picks = (scores[:, :, None] + top).flatten(1).topk(beam)
-        parents = picks // beam
+        scores, parents, tokens = _best_continuations(scores, next_scores, beam)
 
         rows = torch.arange(len(unfinished), device=device)
         at_limit = limits[unfinished] < length
@@ -61,9 +60,30 @@ def beam_search(decoding: Decoding, limits: Tensor, beam: int) -> list[list[int]
         some_left = len(going) < len(unfinished)
         if some_left or beam > 1:
             decoding.keep(going if some_left else None, hypotheses)
-        chosen = tokens.flatten(1).gather(1, picks)[going]
         kept = prefixes.flatten(0, 1)[hypotheses].view(len(going), beam, length)
-        prefixes = torch.cat([kept, chosen[:, :, None]], dim=2)
+        prefixes = torch.cat([kept, tokens[going, :, None]], dim=2)
         scores, unfinished = scores[going], unfinished[going]
 
     return [pieces[: pieces.index(EOS)] for pieces in best.tolist()]
+
+
+def _best_continuations(scores: Tensor, next_scores: Tensor, beam: int) -> tuple[Tensor, ...]:
+    """Their scores, the hypotheses that they continue, and their tokens: each [sentences, beam].
+
+    They lie in the blocks of the vocabulary that have the highest peaks. A block's peak is found
+    many times faster than `topk` can go through it.
+    """
+    vocabulary = next_scores.shape[2]
+    if short := -vocabulary % BLOCK_PIECES:
+        next_scores = functional.pad(next_scores, (0, short), value=NEVER)
+    blocks = next_scores.unflatten(2, (-1, BLOCK_PIECES))  # [sentences, hypotheses, blocks, pieces]
+    peaks = (blocks.amax(3) + scores[:, :, None]).flatten(1)
+    highest = peaks.topk(min(beam, peaks.shape[1])).indices
+    parents, numbers = highest // blocks.shape[2], highest % blocks.shape[2]
+    rows = torch.arange(len(scores), device=scores.device)[:, None]
+    candidates = blocks[rows, parents, numbers] + scores[rows, parents, None]
+    best, picks = candidates.flatten(1).topk(beam)
+    block, piece = picks // BLOCK_PIECES, picks % BLOCK_PIECES
+    # A beam wider than the real choices also picks padding, at a score that never wins.
+    tokens = (numbers[rows, block] * BLOCK_PIECES + piece).clamp_(max=vocabulary - 1)
+    return best, parents[rows, block], tokens

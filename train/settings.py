@@ -1,55 +1,89 @@
-"""Training settings and presets. Plain dataclasses, so that a training host needs no pydantic."""
+"""Training settings. A plain dataclass, so that a training host needs no pydantic."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Literal
 
-_SHARES = ("label_smoothing", "momentum", "warmup", "decay", "weight_decay")
+_SHARES = ("label_smoothing", "warmup", "decay", "weight_decay")
+_BELOW_ONE = ("momentum", "adam_beta2", "dropout", "average")
 
 
 @dataclass(frozen=True)
 class TrainSettings:
-    """The defaults are the `tiny` preset."""
+    """Checkpoints store these. A new field's default must give the model that they had without it."""
 
+    architecture: Literal["transformer", "classic", "bilstm"] = "transformer"
+    norm: Literal["pre", "post"] = "pre"
     encoder_layers: int = 2
     decoder_layers: int = 2
     width: int = 128
     ffn_width: int = 256
+    ffn_layers: int = 2
     heads: int = 4
+    tied: bool = True
 
-    steps: int = 1300
-    batch_tokens: int = 1000
+    steps: int | None = 1300
+    epochs: float | None = None
+    patience: int | None = None
+    batch_tokens: int | None = 1000
+    batch_sentences: int | None = None
+    accumulation: int = 1
     max_pieces: int = 512
+    max_output: int | None = None
     evaluations: int = 10
 
+    optimiser: Literal["muon", "adam", "amsgrad"] = "muon"
     learning_rate: float = 0.02
     embedding_learning_rate: float = 0.02
     momentum: float = 0.9
+    adam_beta2: float = 0.999
+    adam_epsilon: float = 1e-8
     weight_decay: float = 0.01
+    clip: float | None = None
+    schedule: Literal["linear", "cosine", "constant", "noam"] = "linear"
     warmup: float = 0.05
+    warmup_steps: int | None = None
     decay: float = 0.7
+
     label_smoothing: float = 0.1
+    negatives: int | None = None
+    dropout: float | Literal["auto"] = "auto"
+    average: float = 0.0
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "bf16", "float32"] = "auto"
+    processes: int = 1
+    compile: bool = False
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            value = getattr(self, field.name)
-            if field.name in _SHARES:
-                if not 0 <= value <= 1:
-                    raise ValueError(f"`{field.name}` must be from 0 to 1, not {value}")
-            elif not isinstance(value, str) and not 0 < value < math.inf:
-                raise ValueError(f"`{field.name}` must be above 0, not {value}")
-        if self.width % (2 * self.heads):
+            _check_range(field.name, getattr(self, field.name))
+        if self.architecture != "bilstm" and self.width % (2 * self.heads):
             raise ValueError(
                 f"`width` ({self.width}) must be a multiple of twice `heads` ({self.heads})"
             )
+        if self.width % 2:
+            raise ValueError(f"`width` ({self.width}) must be even")
+        if self.ffn_layers < 2:
+            raise ValueError("`ffn_layers` must be 2 or more")
+        if self.steps is None and self.epochs is None:
+            raise ValueError("give `steps` or `epochs`")
+        if (self.batch_tokens is None) == (self.batch_sentences is None):
+            raise ValueError("give either `batch_tokens` or `batch_sentences`")
+
+    def arms_need_baseline(self) -> bool:
+        """Whether only a finished baseline can say how many tokens the other arms get."""
+        return self.batch_sentences is not None or self.patience is not None
 
 
-PRESETS = {
-    "tiny": TrainSettings(),
-    "micro": replace(
-        TrainSettings(), decoder_layers=1, width=64, ffn_width=192, steps=150, batch_tokens=600
-    ),
-}
+def _check_range(name: str, value: float | str | None) -> None:
+    if value is None or isinstance(value, str | bool):
+        return
+    if name in _SHARES:
+        valid, wanted = 0 <= value <= 1, "from 0 to 1"
+    elif name in _BELOW_ONE:
+        valid, wanted = 0 <= value < 1, "at least 0 and below 1"
+    else:
+        valid, wanted = 0 < value < math.inf, "above 0"
+    if not valid:
+        raise ValueError(f"`{name}` must be {wanted}, not {value}")

@@ -1,58 +1,96 @@
 """Text in, text out."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import torch
-from sentencepiece import SentencePieceProcessor
 from torch.nn.utils.rnn import pad_sequence
 
-from scoring.curriculum.shard_folder import EOS, PAD
+from scoring.curriculum.shard_folder import BOS, EOS, PAD, Sentences
 from scoring.hardware import Hardware
-from train.models.transformer import Transformer
+from train.forced import inference
+from train.models.model import Model
 from train.search import beam_search
+from train.settings import TrainSettings
+from train.subwords import Subwords
 
 # Source pieces times beam in one batch.
 BATCH_PIECES = {"cpu": 8_000, "cuda": 100_000}
 # A translation may have this many pieces for each of the source's, and this many more.
 LENGTH_FACTOR, LENGTH_SLACK = 2, 10
+Pieces = list[int]
 
 
 class Translator:
     def __init__(
-        self, model: Transformer, subword_model: bytes, hardware: Hardware, max_pieces: int
+        self, model: Model, subwords: Subwords, hardware: Hardware, settings: TrainSettings
     ) -> None:
-        self._model, self._hardware, self._max_pieces = model, hardware, max_pieces
-        self._subwords = SentencePieceProcessor(model_proto=subword_model)
+        self.model, self.subwords, self.hardware, self.settings = (
+            model,
+            subwords,
+            hardware,
+            settings,
+        )
 
     def translate(self, sentences: Sequence[str], beam: int) -> list[str]:
-        """A line for each sentence. One longer than `max_pieces` is translated in parts."""
-        parts = [
-            (number, [*pieces[start : start + self._max_pieces], EOS])
-            for number, pieces in enumerate(self._subwords.encode(list(sentences), num_threads=1))
-            for start in range(0, len(pieces), self._max_pieces)
-        ]
-        outputs = self._search([pieces for _, pieces in parts], beam)
-        joined: list[list[int]] = [[] for _ in sentences]
-        for (number, _), pieces in zip(parts, outputs, strict=True):
-            joined[number] += pieces
-        # Byte pieces can spell a line break.
-        return [" ".join(self._subwords.decode(pieces).split()) for pieces in joined]
+        return [self.text(parts) for parts in self.search(sentences, beam)]
 
-    def _search(self, sources: list[list[int]], beam: int) -> list[list[int]]:
-        device = self._hardware.device
-        outputs: list[list[int]] = [[] for _ in sources]
-        with torch.inference_mode(), self._hardware.autocast():
+    def search(self, sentences: Sequence[str], beam: int) -> list[list[tuple[Pieces, Pieces]]]:
+        """Each sentence's parts with their translations. It has one part for each `max_pieces`."""
+        longest = self.settings.max_pieces
+        parts = [
+            [pieces[start : start + longest] for start in range(0, len(pieces), longest)]
+            for pieces in self.subwords.source.encode(list(sentences))
+        ]
+        outputs = iter(self._search([[*part, EOS] for some in parts for part in some], beam))
+        return [[(part, next(outputs)) for part in some] for some in parts]
+
+    def text(self, parts: list[tuple[Pieces, Pieces]]) -> str:
+        decoded = self.subwords.target.decode([piece for _, output in parts for piece in output])
+        return " ".join(decoded.split())  # byte pieces can spell a line break
+
+    def encode(self, sources: Sequence[str], targets: Sequence[str]) -> tuple[Sentences, Sentences]:
+        """Cut as they would be in training."""
+        return (
+            Sentences.from_lists(self.subwords.source.encode(list(sources))).cut(
+                self.settings.max_pieces
+            ),
+            Sentences.from_lists(self.subwords.target.encode(list(targets))).cut(
+                self.settings.max_pieces
+            ),
+        )
+
+    def attention(self, source: Pieces, output: Pieces) -> dict[str, Any]:
+        """The pieces as text, and each kind of attention as [layer][head][query][key]."""
+        with inference(self.model, self.hardware):
+            batch = self.model.batch(Sentences.from_lists([source]), Sentences.from_lists([output]))
+            weights = self.model.attention(batch)
+        return {
+            "source_pieces": self.subwords.source.id_to_piece([*source, EOS]),
+            "input_pieces": self.subwords.target.id_to_piece([BOS, *output]),
+            "output_pieces": self.subwords.target.id_to_piece([*output, EOS]),
+            "weights": {
+                kind: maps.double().round(decimals=3).tolist() for kind, maps in weights.items()
+            },
+        }
+
+    def _search(self, sources: list[Pieces], beam: int) -> list[Pieces]:
+        device = self.hardware.device
+        outputs: list[Pieces] = [[] for _ in sources]
+        with inference(self.model, self.hardware):
             for numbers in _batches(sources, BATCH_PIECES[device.type] // beam):
                 rows = [torch.tensor(sources[number]) for number in numbers]
                 tokens = pad_sequence(rows, batch_first=True, padding_value=PAD).to(device)
                 limits = (tokens != PAD).sum(1) * LENGTH_FACTOR + LENGTH_SLACK
-                found = beam_search(self._model.start_decoding(tokens), limits, beam)
+                if self.settings.max_output:
+                    limits = limits.clamp(max=self.settings.max_output)
+                found = beam_search(self.model.start_decoding(tokens), limits, beam)
                 for number, pieces in zip(numbers, found, strict=True):
                     outputs[number] = pieces
         return outputs
 
 
-def _batches(sources: list[list[int]], budget: int) -> Iterator[list[int]]:
+def _batches(sources: list[Pieces], budget: int) -> Iterator[list[int]]:
     """Numbers of sentences of like length, longest first."""
     order = sorted(range(len(sources)), key=lambda number: -len(sources[number]))
     start = 0

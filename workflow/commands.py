@@ -2,8 +2,6 @@
 
 import hashlib
 import logging
-import math
-import os
 import re
 import shlex
 import sys
@@ -21,12 +19,13 @@ _IMPORT = re.compile(
 _SEARCH_PATH = f"PYTHONPATH={shlex.quote(str(ROOT))}${{PYTHONPATH:+:$PYTHONPATH}} "
 _PYTHON = f"{_SEARCH_PATH if (ROOT / 'Snakefile').exists() else ''}{shlex.quote(sys.executable)}"
 # Otherwise glibc and Polars' jemalloc hand freed memory to the kernel, and soon fault it in again.
-_KEEP_MEMORY = (
-    f"MALLOC_MMAP_THRESHOLD_={32 << 20} MALLOC_TRIM_THRESHOLD_={256 << 20} "
-    "_RJEM_MALLOC_CONF=dirty_decay_ms:10000"
+KEEP_MEMORY = (
+    f"MALLOC_MMAP_THRESHOLD_={32 << 20}",
+    f"MALLOC_TRIM_THRESHOLD_={256 << 20}",
+    "_RJEM_MALLOC_CONF=dirty_decay_ms:10000",
 )
 # -P keeps a user's own train.py from shadowing ours.
-JOB = f"{_KEEP_MEMORY} {_PYTHON} -P -m workflow.job"
+JOB = f"{' '.join(KEEP_MEMORY)} {_PYTHON} -P -m workflow.job"
 
 
 def call(function: str, **arguments: str) -> str:
@@ -67,11 +66,3 @@ def code_digest(module: str) -> str:
 @cache
 def _text(path: Path) -> str:
     return path.read_text(encoding="utf-8")
-
-
-def available_cpus() -> int:
-    """The CPUs that this process may really use, under its affinity and its container's quota."""
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    limit = Path("/sys/fs/cgroup/cpu.max")
-    quota, period = limit.read_text().split() if limit.is_file() else ("max", "1")
-    return cpus if quota == "max" else min(cpus, math.ceil(int(quota) / int(period)))

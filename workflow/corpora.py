@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 from scoring.corpus.languages import standard_code
 from scoring.corpus.settings import CorpusData, Download
 from scoring.errors import unknown
-from scoring.sections import refuse_unknown_keys
+from scoring.sections import LISTED, refuse_unknown_keys
 
 FileName = Annotated[str, Field(pattern=r"^[^/.][^/]*$")]
 
@@ -36,7 +36,8 @@ class Corpus(CorpusData):
     licence: str | None = None
     citation: str | None = None
     synthetic: bool = False
-    preset: str = "tiny"
+    preset: str | None = None
+    monolingual: Annotated[tuple[str, ...], LISTED] = ()
 
     @model_validator(mode="before")
     @classmethod

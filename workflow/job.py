@@ -14,9 +14,11 @@ from pydantic import TypeAdapter
 
 from scoring.errors import InputError
 from workflow.commands import EXPLAINED_FAILURE
+from workflow.locks import end_with_owner
 
 
 def main(target: str, *words: str) -> None:
+    end_with_owner()
     # Snakemake passes a job's threads to OpenMP, and to nothing else.
     if threads := os.environ.get("OMP_NUM_THREADS"):
         os.environ["POLARS_MAX_THREADS"] = threads

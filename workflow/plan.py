@@ -1,21 +1,19 @@
 """Answers the rules' questions: what a name in a target means, and what each job needs."""
 
-import hashlib
-import json
-import re
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from scoring.corpus.settings import CorpusData
 from scoring.errors import InputError, unknown
-from scoring.scorers.settings import BUILT_IN, Scorer
+from scoring.scorers.settings import BUILT_IN, Reverse, Scorer, TorchScorer
 from workflow.corpora import Corpus, catalogue
+from workflow.machine import gpus_for
 from workflow.settings import Settings
 from workflow.user_files import UserFiles, as_inputs, refuse_overwriting
 
-POWERS = {"linear": 1.0, "sqrt": 2.0}
-_ROOT = re.compile(r"root-?([1-9]\d?)(?:-(\d+))?")
+# These endings make a name for any corpus's other direction, and any scorer's opposite order.
+REVERSE, HARD_FIRST = "-reverse", "-reversed"
 
 
 class Plan:
@@ -26,7 +24,15 @@ class Plan:
         self.files = UserFiles(user_rule_writes)
         self._corpora = dict(settings.corpora)
 
+    def is_reverse(self, name: str) -> bool:
+        return name.endswith(REVERSE) and name not in self._corpora
+
+    def _forward(self, name: str) -> str:
+        return name.removesuffix(REVERSE) if self.is_reverse(name) else name
+
     def corpus(self, name: str) -> Corpus:
+        """A reversed corpus is read as its original is, and its sides are swapped last."""
+        name = self._forward(name)
         if name not in self._corpora:
             ready = [known for known, entry in catalogue().items() if "languages" in entry]
             if name not in ready:
@@ -40,14 +46,21 @@ class Plan:
     def corpus_data(self, name: str) -> str:
         return self.corpus(name).model_dump_json(include=set(CorpusData.model_fields))
 
-    def credits(self, name: str) -> str:
-        return self.corpus(name).model_dump_json(
-            include={"title", "licence", "citation", "synthetic"}
-        )
+    def credits(self, name: str) -> dict[str, Any]:
+        return self.corpus(name).model_dump(include={"title", "licence", "citation", "synthetic"})
+
+    def monolingual(self, name: str) -> dict[str, str]:
+        """The file on disk for each that the corpus names."""
+        texts = () if self.is_reverse(name) else self.corpus(name).monolingual
+        if texts and not self.is_reverse(name + REVERSE):
+            raise InputError(
+                f"back-translating for {name} needs the name {name}{REVERSE}. Rename that corpus."
+            )
+        return {text: self.files.found(text, f"corpora.{name}.monolingual") for text in texts}
 
     def corpus_paths(self, name: str) -> dict[str, str]:
         """The file on disk for each location that the corpus's entries name."""
-        corpus = self.corpus(name)
+        corpus, name = self.corpus(name), self._forward(name)
         remote = corpus.remote_files()
         verified = {
             location: f"data/{name}/verified/{file}" for location, (file, _) in remote.items()
@@ -82,6 +95,10 @@ class Plan:
         self.corpus(corpus)
         path = f"data/{corpus}/raw_scores/{scorer}.parquet"
         if scorer not in self.scorers and not self._user_rule_writes(path):
+            if scorer.endswith(HARD_FIRST):
+                self.raw_scores(corpus, scorer.removesuffix(HARD_FIRST))
+                self.scorers[scorer] = Reverse(of=scorer.removesuffix(HARD_FIRST))
+                return path
             raise InputError(
                 f"{unknown('scorer', scorer, self.scorers)} Add your own under `scorers:` in config.yaml, "
                 "or as a rule in rules.smk."
@@ -120,44 +137,14 @@ class Plan:
     def scorer(self, name: str) -> str:
         return self.scorers[name].model_dump_json() if name in self.scorers else "null"
 
-    def pacing(self, name: str) -> str:
-        """Without `curriculum.steps`, the training job takes T from its baseline."""
-        root = _ROOT.fullmatch(name)
-        if name not in POWERS and not root:
-            raise InputError(
-                f"{unknown('pacing', name, [*POWERS, 'root-3'])} root-P takes any power; root-1-5 is 1.5."
-            )
-        curriculum = self.settings.curriculum
-        power = float(f"{root[1]}.{root[2] or 0}") if root else POWERS[name]
-        return json.dumps(
-            {"power": power, "initial": curriculum.initial, "steps": curriculum.steps or 1}
-        )
+    def scorer_gpus(self, name: str) -> int:
+        scorer = self.scorers.get(name)
+        return gpus_for(scorer.device) if isinstance(scorer, TorchScorer) else 0
 
-    def recipe(self, corpus: str) -> str:
-        """Names the folder of runs with these training settings, so that others' runs are kept."""
-        preset, training = self.settings.training(self.corpus(corpus).preset)
-        return f"{preset}-{hashlib.sha256(json.dumps(asdict(training)).encode()).hexdigest()[:8]}"
-
-    def training(self, corpus: str, recipe: str) -> str:
-        if recipe != self.recipe(corpus):
-            raise InputError(
-                f"the runs in {recipe} have other settings; the present ones give {self.recipe(corpus)}."
-            )
-        return json.dumps(asdict(self.settings.training(self.corpus(corpus).preset)[1]))
-
-    def run_folders(self, corpus: str, scorer: str, pacing: str) -> dict[str, list[str]]:
-        self.raw_scores(corpus, scorer)
-        self.pacing(pacing)
-        split = self.corpus(corpus).split
-        for part in ("dev", "test"):
-            if getattr(split, part) == 0 and not getattr(self.corpus(corpus), part):
-                raise InputError(
-                    f"corpora.{corpus}.split.{part} is 0, but training needs a {part} set."
-                )
-        return {
-            arm: [
-                f"data/{corpus}/runs/{self.recipe(corpus)}/{folder}/seed-{seed}"
-                for seed in self.settings.seeds
-            ]
-            for arm, folder in {"baseline": "baseline", "curriculum": f"{scorer}_{pacing}"}.items()
-        }
+    def timings(self, corpus: str, scorer: str) -> list[str]:
+        """The Snakemake benchmark files that say how long these scores took to make."""
+        if self._user_rule_writes(self.raw_scores(corpus, scorer)):
+            return [f"data/{corpus}/timings/{scorer}.tsv"]
+        self._refuse_cycles([scorer])
+        used = (self.timings(corpus, name) for name in self.scorers[scorer].scorers_used())
+        return sorted({f"data/{corpus}/logs/score-{scorer}.tsv"}.union(*used))

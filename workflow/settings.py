@@ -2,11 +2,13 @@
 
 import os
 from dataclasses import fields
+from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     TypeAdapter,
     ValidationError,
@@ -17,8 +19,9 @@ from pydantic import (
 from scoring.corpus.settings import SubwordSettings
 from scoring.errors import InputError, unknown
 from scoring.scorers.settings import KINDS, Scorer
-from scoring.sections import Section, refuse_unknown_keys
-from train.settings import PRESETS, TrainSettings
+from scoring.sections import LISTED, Section, is_word, refuse_unknown_keys
+from train.presets import PRESETS, overridden
+from train.settings import TrainSettings
 from workflow.corpora import Corpus, catalogue
 
 
@@ -28,7 +31,29 @@ def _checked_name(name: str) -> str:
     return name
 
 
+def _distinct(values: list[Any]) -> list[Any]:
+    if len(set(values)) < len(values):
+        raise ValueError(f"{values} repeats a value")
+    return values
+
+
+def _checked_overrides(given: Any) -> Any:
+    defaults = {field.name: field.default for field in fields(TrainSettings)}
+    refuse_unknown_keys(given, ["preset", *defaults])
+    if not isinstance(given, dict):
+        return given or {}
+    # `false` switches off what has no number, as it does in `clean`.
+    return {
+        key: None if is_word(value, "false") and defaults.get(key, 0) is None else value
+        for key, value in given.items()
+    }
+
+
+_TRAIN_SETTINGS = TypeAdapter(TrainSettings)
+_Value = TypeVar("_Value")
 Name = Annotated[str, AfterValidator(_checked_name)]
+Distinct = Annotated[list[_Value], LISTED, AfterValidator(_distinct)]
+Overrides = Annotated[dict[str, Any], BeforeValidator(_checked_overrides)]
 
 
 class Curriculum(Section):
@@ -37,7 +62,13 @@ class Curriculum(Section):
 
 
 class Decode(Section):
-    beam: int = Field(default=5, ge=1, le=100)
+    beam: int | None = Field(default=None, ge=1, le=100)
+
+
+class Grid(Section):
+    corpora: Distinct[Name] = Field(min_length=1)
+    scorers: Distinct[Name] = Field(default=["length", "rarity"], min_length=1)
+    pacings: Distinct[Name] = Field(default=["linear", "sqrt"], min_length=1)
 
 
 class Settings(Section):
@@ -45,11 +76,16 @@ class Settings(Section):
     corpora: dict[Name, Corpus] = {}
     subwords: SubwordSettings = SubwordSettings()
     scorers: dict[Name, Annotated[Scorer, Field(discriminator="kind")]] = {}
-    table: list[Name] = Field(default=["length", "rarity"], min_length=1)
-    seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(default=[1, 2, 3], min_length=1)
+    table: Distinct[Name] = Field(default=["length", "rarity"], min_length=1)
+    seeds: Distinct[Annotated[int, Field(ge=0, lt=2**32)]] = Field(default=[1, 2, 3], min_length=1)
     curriculum: Curriculum = Curriculum()
-    train: dict[str, Any] = {}
+    train: Overrides = {}
     decode: Decode = Decode()
+    tensorboard: bool = False
+    controls: bool = False
+    budgets: Distinct[Annotated[float, Field(gt=0, lt=1)]] = []
+    variants: dict[Name, Overrides] = {}
+    grid: Grid | None = None
 
     @field_validator("corpora", mode="before")
     @classmethod
@@ -78,18 +114,6 @@ class Settings(Section):
                 raise ValueError(f"{name}: {unknown('`kind`', str(scorer['kind']), KINDS)}")
         return scorers
 
-    @field_validator("seeds", "table", mode="before")
-    @classmethod
-    def _listed(cls, given: Any) -> Any:
-        return [given] if isinstance(given, int | str) else given
-
-    @field_validator("seeds", "table")
-    @classmethod
-    def _check_distinct(cls, values: list[Any]) -> list[Any]:
-        if len(set(values)) < len(values):
-            raise ValueError(f"{values} repeats a value")
-        return values
-
     @field_validator("table")
     @classmethod
     def _check_columns(cls, names: list[str]) -> list[str]:
@@ -99,30 +123,30 @@ class Settings(Section):
             )
         return names
 
-    @field_validator("train", mode="before")
-    @classmethod
-    def _check_train_keys(cls, given: Any) -> Any:
-        refuse_unknown_keys(given, ["preset", *(field.name for field in fields(TrainSettings))])
-        return given or {}
-
     @model_validator(mode="after")
     def _check_training(self) -> Self:
-        for preset in {"tiny", *(corpus.preset for corpus in self.corpora.values())}:
-            self.training(preset)
+        for preset in {"tiny", *(corpus.preset or "tiny" for corpus in self.corpora.values())}:
+            for variant in (None, *self.variants):
+                self.training(preset, variant)
         return self
 
-    def training(self, corpus_preset: str) -> tuple[str, TrainSettings]:
-        """The preset in force, and its values under the user's."""
-        overrides = dict(self.train)
-        preset = str(overrides.pop("preset", corpus_preset))
+    def training(
+        self, default_preset: str, variant: str | None = None
+    ) -> tuple[str, TrainSettings]:
+        """The preset in force, and its values under the user's, under the variant's."""
+        if variant is not None and variant not in self.variants:
+            raise InputError(
+                f"{unknown('variant', variant, self.variants)} Name it under `variants:`."
+            )
+        layers = [dict(self.train), dict(self.variants[variant] if variant else {})]
+        preset = str(layers[1].pop("preset", layers[0].pop("preset", default_preset)))
         if preset not in PRESETS:
             raise InputError(f"settings: {unknown('preset', preset, PRESETS)}")
         try:
-            return preset, TypeAdapter(TrainSettings).validate_python(
-                {**vars(PRESETS[preset]), **overrides}
-            )
+            values = reduce(overridden, layers, vars(PRESETS[preset].train))
+            return preset, _TRAIN_SETTINGS.validate_python(values)
         except ValidationError as error:
-            raise _refusal(error, "train") from None
+            raise _refusal(error, f"variants.{variant}" if variant else "train") from None
 
     def mirror_folder(self) -> Path | None:
         folder = self.mirror or os.environ.get("GRADATIM_MIRROR")

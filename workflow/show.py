@@ -10,7 +10,7 @@ from tabulate import tabulate
 from scoring.errors import InputError, unknown
 from scoring.tables import SIDES, read_table
 from scoring.word_counts import count_words
-from workflow.examples import easy_medium_hard
+from workflow.score_summary import easy_medium_hard, spearman
 
 _NOT_SCORES = {"id", "line", "percentile", "source_score", "target_score"}
 _QUANTILES = {"min": 0.0, "10%": 0.1, "median": 0.5, "90%": 0.9, "max": 1.0}
@@ -77,15 +77,8 @@ def _correlations(table: pl.DataFrame, scores: list[str]) -> Iterator[str]:
             count_words(table["source"].fill_null("")).alias("source words")
         )
     if columns.width > 1:
-        ranks = columns.select(pl.all().rank())
-        rows = [
-            [
-                name,
-                *ranks.select(pl.corr(name, other).alias(other) for other in ranks.columns).row(0),
-            ]
-            for name in scores
-        ]
-        yield tabulate(rows, ["Spearman", *ranks.columns], floatfmt=".3f")
+        rows = [[name, *row.values()] for name, row in spearman(columns, scores).items()]
+        yield tabulate(rows, ["Spearman", *columns.columns], floatfmt=".3f")
 
 
 def _examples(table: pl.DataFrame, scores: list[str], count: int) -> Iterator[str]:

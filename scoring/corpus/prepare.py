@@ -15,15 +15,25 @@ from scoring.corpus.settings import PARTS, CorpusData
 from scoring.corpus.split import split_off
 from scoring.errors import InputError
 from scoring.storage import write_json
-from scoring.tables import PAIR_COLUMNS, SIDES, write_table
+from scoring.tables import PAIR_COLUMNS, SIDES, read_table, write_table
 
 # More unreadable pairs than this is a wrong encoding or format, not damage.
 DAMAGE_LIMIT = (10, 0.02)  # pairs, and share of the entry
 RANGES_SHOWN = 5
 
 
-def prepare_corpus(corpus: CorpusData, paths: dict[str, Path], folder: Path) -> None:
-    """`paths` gives the file on disk for each location that the corpus's entries name."""
+def prepare_corpus(
+    corpus: CorpusData,
+    paths: dict[str, Path],
+    folder: Path,
+    synthetic: Path | None = None,
+    reverse: bool = False,
+) -> None:
+    """`paths` gives the file on disk for each location that the corpus's entries name.
+
+    `synthetic` pairs join train after the split, and `reverse` swaps the sides after it. So neither
+    changes dev or test, and a reverse model never sees them.
+    """
     warnings: list[str] = []
     pairs = _read(corpus, paths, warnings)
     if corpus.clean.normalise:
@@ -33,13 +43,9 @@ def prepare_corpus(corpus: CorpusData, paths: dict[str, Path], folder: Path) -> 
     if corpus.clean.language:
         train = _reject_foreign(train, corpus.languages, warnings)
 
-    rejected = train.filter(pl.col("reason").is_not_null())
-    reasons = dict(
-        rejected["reason"].value_counts().sort("count", "reason", descending=[True, False]).rows()
-    )
-    train = train.filter(pl.col("reason").is_null())
+    train, rejected = _kept_and_rejected(train)
     if train.is_empty():
-        counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in _reasons(rejected).items())
         raise InputError(f"all {len(rejected):,} training pairs were rejected: {counts}.")
     sizes = {
         part: getattr(corpus.split, part) for part in ("test", "dev") if not getattr(corpus, part)
@@ -47,20 +53,30 @@ def prepare_corpus(corpus: CorpusData, paths: dict[str, Path], folder: Path) -> 
     if sizes := {part: size for part, size in sizes.items() if size != 0}:
         train = train.with_columns(split_off(with_keys(train), sizes, corpus.split.seed))
 
-    kept = {}
-    for part in PARTS:
-        table = pl.concat(
+    tables = {
+        part: pl.concat(
             some.filter(pl.col("part") == part).select(PAIR_COLUMNS) for some in (train, given)
         )
-        write_table(table, folder / f"{part}.parquet")
-        kept[part] = len(table)
-    write_table(rejected.select(*PAIR_COLUMNS, "reason"), folder / "rejected.parquet")
+        for part in PARTS
+    }
+    read = _part_sizes(pairs)
+    if synthetic:
+        added, refused = _kept_and_rejected(
+            _cleaned_synthetic(synthetic, len(pairs), tables, corpus, warnings)
+        )
+        read["back_translated"] = len(added) + len(refused)
+        tables["train"] = pl.concat([tables["train"], added.select(PAIR_COLUMNS)])
+        rejected = pl.concat([rejected, refused])
+    for name, table in {**tables, "rejected": rejected}.items():
+        swapped = table.with_columns(source="target", target="source") if reverse else table
+        write_table(swapped, folder / f"{name}.parquet")
+    kept = {part: len(table) for part, table in tables.items()}
     summary = {
-        "languages": corpus.languages,
-        "read": len(pairs),
-        "read_by_part": _part_sizes(pairs),
+        "languages": corpus.languages[::-1] if reverse else corpus.languages,
+        "read": sum(read.values()),
+        "read_by_part": read,
         "kept": kept,
-        "rejected": reasons,
+        "rejected": _reasons(rejected),
     }
     write_json(folder / "summary.json", {**summary, "warnings": warnings})
     for warning in warnings:
@@ -68,7 +84,33 @@ def prepare_corpus(corpus: CorpusData, paths: dict[str, Path], folder: Path) -> 
     counts = ", ".join(
         f"{count:,} {name}" for name, count in {**kept, "rejected": len(rejected)}.items()
     )
-    print(f"{folder.name}: read {len(pairs):,} pairs: {counts}", file=sys.stderr)
+    print(f"{folder.name}: read {summary['read']:,} pairs: {counts}", file=sys.stderr)
+
+
+def _kept_and_rejected(pairs: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    is_kept = pl.col("reason").is_null()
+    return pairs.filter(is_kept), pairs.filter(~is_kept).select(*PAIR_COLUMNS, "reason")
+
+
+def _reasons(rejected: pl.DataFrame) -> dict[str, int]:
+    counts = rejected["reason"].value_counts()
+    return dict(counts.sort("count", "reason", descending=[True, False]).rows())
+
+
+def _cleaned_synthetic(
+    path: Path,
+    first_id: int,
+    tables: dict[str, pl.DataFrame],
+    corpus: CorpusData,
+    warnings: list[str],
+) -> pl.DataFrame:
+    pairs = read_table(path).with_columns(id=first_id + pl.int_range(pl.len()))
+    # Behind the real pairs, so that a repeat of one counts as a duplicate.
+    both = pl.concat([tables["train"], pairs], how="diagonal_relaxed")
+    # Whatever the settings: monolingual text that holds the references is a leak that nobody chose.
+    settings = corpus.clean.model_copy(update={"overlap": True, "empty": True})
+    pairs = clean(both, pl.concat([tables["dev"], tables["test"]]), settings).tail(len(pairs))
+    return _reject_foreign(pairs, corpus.languages, warnings) if settings.language else pairs
 
 
 def _read(corpus: CorpusData, paths: dict[str, Path], warnings: list[str]) -> pl.DataFrame:

@@ -50,7 +50,7 @@ def read_entry(
     if not blocks:
         raise InputError(f"{' and '.join(map(str, sources))}: empty, 0 pairs read.")
     pairs = pl.concat(blocks).with_columns(origin=pl.lit(str(sources[0])))
-    return _tidy(pairs, unescape), aligned
+    return tidy(pairs, unescape), aligned
 
 
 def _sources(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]) -> list[Source]:
@@ -113,7 +113,7 @@ def _blocks(
     )
 
 
-def _tidy(pairs: pl.DataFrame, unescape: bool) -> pl.DataFrame:
+def tidy(pairs: pl.DataFrame, unescape: bool) -> pl.DataFrame:
     """Makes each sentence one line, and marks the pairs with bytes that could not be decoded."""
     untidy = f"[{_BREAKS}\ufeff{INVALID}{'&' * unescape}]"
     invalid_rows = []
@@ -126,7 +126,7 @@ def _tidy(pairs: pl.DataFrame, unescape: bool) -> pl.DataFrame:
         invalid_rows.append(rows.filter(some.str.contains(INVALID, literal=True)))
         if unescape:
             some = rewrite_matching(some, "&", _unescaped)
-        some = _on_one_line(some).str.replace_all(INVALID, "\ufffd", literal=True)
+        some = on_one_line(some).str.replace_all(INVALID, "\ufffd", literal=True)
         return texts.scatter(rows, some) if len(rows) else texts
 
     sides = on_both_sides(tidied, pairs)
@@ -135,7 +135,7 @@ def _tidy(pairs: pl.DataFrame, unescape: bool) -> pl.DataFrame:
     )
 
 
-def _on_one_line(texts: pl.Series) -> pl.Series:
+def on_one_line(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all(rf"\r\n|[{_BREAKS}]", " ").str.replace_all(
         "\ufeff", "", literal=True
     )

@@ -10,6 +10,7 @@ from scoring.errors import unknown
 from scoring.sections import OR_OFF, Section, is_word
 
 PARTS = ("train", "dev", "test")
+SYNTHETIC_ORIGIN = "back-translated: "  # then the name of the monolingual file
 Code = Annotated[str, BeforeValidator(standard_code)]
 Label = Annotated[str, BeforeValidator(lambda label: "no" if label is False else label or "")]
 
@@ -155,4 +156,5 @@ class CorpusData(Section):
 
 class SubwordSettings(Section):
     size: int = Field(default=4096, ge=300, le=256_000)
+    joint: bool = True
     sample: int = Field(default=1_000_000, ge=1)

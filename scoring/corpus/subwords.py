@@ -1,4 +1,4 @@
-"""Joint SentencePiece BPE, learned on train alone."""
+"""SentencePiece BPE, learned on train alone."""
 
 import io
 import itertools
@@ -10,8 +10,8 @@ import polars as pl
 import pyarrow as pa
 import sentencepiece
 
-from scoring.corpus.settings import SubwordSettings
-from scoring.curriculum.shard_folder import BOS, EOS, PAD, UNK
+from scoring.corpus.settings import SYNTHETIC_ORIGIN, SubwordSettings
+from scoring.curriculum.shard_folder import BOS, EOS, PAD, SYNTHETIC_TAG, UNK
 from scoring.hashing import pair_hashes
 from scoring.storage import written_aside
 from scoring.tables import SIDES, read_table, write_table
@@ -20,13 +20,16 @@ RESERVED_PIECES = 4 + 256  # control symbols and bytes
 CHARACTER_COVERAGE = 0.9995
 
 
-def learn_subwords(train: Path, model: Path, settings: SubwordSettings, threads: int) -> None:
+def learn_subwords(
+    train: Path, model: Path, settings: SubwordSettings, threads: int, side: str = "source"
+) -> None:
+    """From both sides if the subwords are joint, and otherwise from `side`."""
     pairs = read_table(train, *SIDES)
     if len(pairs) > settings.sample:
         pairs = pairs[np.argsort(pair_hashes(pairs, "subwords", 0))[: settings.sample]]
     # BPE merges within words only, so word counts hold all that it needs.
     counts = (
-        pl.concat([pairs[side] for side in SIDES])
+        pl.concat([pairs[each] for each in SIDES if settings.joint or each == side])
         .str.split(" ")
         .explode(empty_as_null=False)
         .rename("word")
@@ -85,18 +88,32 @@ def _spellable(counts: pl.DataFrame, size: int) -> list[tuple[str, int]]:
     return list(counts.iter_rows())
 
 
-def encode_pairs(train: Path, model: Path, output: Path, threads: int) -> None:
-    """Writes `id`, `source_ids` and `target_ids`."""
-    processor = sentencepiece.SentencePieceProcessor(model_proto=model.read_bytes())
+class Encoder:
+    def __init__(self, models: list[Path], threads: int) -> None:
+        """`models` is the joint one, or the source's and the target's."""
+        self._processors = {
+            side: sentencepiece.SentencePieceProcessor(
+                model_proto=model.read_bytes(), num_threads=threads
+            )
+            for side, model in zip(SIDES, (models[0], models[-1]), strict=True)
+        }
+        self.vocabulary: int = max(each.get_piece_size() for each in self._processors.values())
 
-    def encode(texts: pl.Series) -> pl.Series:
-        pieces = processor.encode(texts.to_list(), num_threads=threads)
-        offsets = np.cumsum([0, *map(len, pieces)])
-        flat = np.fromiter(itertools.chain.from_iterable(pieces), np.int32, offsets[-1])
-        return pl.Series(f"{texts.name}_ids", pa.LargeListArray.from_arrays(offsets, flat))
+    def encode(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """`id`, `source_ids` and `target_ids`. A back-translated source starts with its tag."""
+        pieces = {side: self._processors[side].encode(pairs[side].to_list()) for side in SIDES}
+        for row in pairs["origin"].str.starts_with(SYNTHETIC_ORIGIN).arg_true():
+            pieces["source"][row].insert(0, SYNTHETIC_TAG)
+        return pairs.select("id", **{f"{side}_ids": _as_series(pieces[side]) for side in SIDES})
 
-    blocks = [
-        block.select("id", *(encode(block[side]) for side in SIDES))
-        for block in read_table(train, "id", *SIDES).iter_slices(50_000)
-    ]
-    write_table(pl.concat(blocks), output, {"vocabulary": processor.get_piece_size()})
+
+def _as_series(pieces: list[list[int]]) -> pl.Series:
+    offsets = np.cumsum([0, *map(len, pieces)])
+    flat = np.fromiter(itertools.chain.from_iterable(pieces), np.int32, offsets[-1])
+    return pl.Series(pa.LargeListArray.from_arrays(offsets, flat))
+
+
+def encode_pairs(train: Path, models: list[Path], output: Path, threads: int) -> None:
+    encoder = Encoder(models, threads)
+    blocks = map(encoder.encode, read_table(train, "id", *SIDES, "origin").iter_slices(50_000))
+    write_table(pl.concat(blocks), output, {"vocabulary": encoder.vocabulary})

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 # Below this dev BLEU a baseline's curve is noise, and says nothing about T.
 LEARNED_NOTHING_BLEU = 1.0
@@ -10,20 +11,30 @@ BASELINE_SHARE = 0.9
 
 @dataclass(frozen=True)
 class Pacing:
-    """Root pacing. The default admits everything from the start: it is the baseline."""
+    """Root pacing. The default admits everything from the start: it is the baseline.
+
+    `steps` is T; a training run works it out if it is None. For a pacing that `follows` the model,
+    this curve is the floor that makes sure of reaching 1.
+    """
 
     power: float = 1.0
     initial: float = 1.0
-    steps: int = 1
+    steps: int | None = None
+    follows: Literal["time", "perplexity", "norm"] = "time"
 
     def competence(self, step: int) -> float:
         """The share of the corpus admitted after `step` updates."""
-        if step >= self.steps:
+        if self.steps is None or step >= self.steps:
             return 1.0
         if step == 0:
             return self.initial
-        start = self.initial**self.power
-        return min(1.0, float((step * (1 - start) / self.steps + start) ** (1 / self.power)))
+        return root_competence(step / self.steps, self.initial, self.power)
+
+
+def root_competence(progress: float, initial: float, power: float) -> float:
+    """From `initial` at a progress of 0 to 1 at a progress of 1."""
+    start = initial**power
+    return min(1.0, float((max(0.0, progress) * (1 - start) + start) ** (1 / power)))
 
 
 def first_reach(times: Sequence[float], scores: Sequence[float], goal: float) -> float | None:

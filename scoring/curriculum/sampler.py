@@ -5,11 +5,14 @@ looks at about (pairs in a batch) / competence rows, whatever the size of the co
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scoring.curriculum.pacing import Pacing
+
+LOOK_AHEAD_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -18,56 +21,65 @@ class Draw:
 
     rows: NDArray[np.int64]
     competence: float
-    target_tokens: int
+
+
+@dataclass
+class Position:
+    """All that a sampler needs to carry on where another left off."""
+
+    step: int = 0
+    served: int = 0  # the sum of the sizes drawn
+    passes: int = 0  # finished ones
+    passed: int = 0  # rows of this pass
+    earned: float = 0.0  # competence that the model has earned, ahead of the pacing
 
 
 class Sampler:
-    """An endless iterator of draws. `percentiles` must be ascending."""
+    """An endless iterator of draws, whose `sizes` add up to `batch`. `percentiles` must be ascending."""
 
     def __init__(
         self,
         percentiles: NDArray[np.float64],
-        target_lengths: NDArray[np.int64],
+        sizes: NDArray[np.int64],
         pacing: Pacing,
-        batch_tokens: int,
+        batch: float,
         seed: int,
     ) -> None:
-        self._percentiles = percentiles
-        self._lengths = target_lengths
-        self._pacing = pacing
-        self._batch_tokens = batch_tokens
-        self._random = np.random.default_rng(seed)
-        self._rest_of_pass = np.empty(0, dtype=np.int64)
-        self._step = 0
-        self._tokens_served = 0
+        self.position = Position()
+        self._percentiles, self._sizes = percentiles, sizes
+        self._pacing, self._batch = pacing, batch
+        self._order = lru_cache(maxsize=1)(
+            lambda number: np.random.default_rng([seed, number]).permutation(len(sizes))
+        )
 
     def __iter__(self) -> "Sampler":
         return self
 
     def __next__(self) -> Draw:
+        position = self.position
         # In a corpus of under 1 / c0 pairs, c0 would admit nothing.
-        competence = max(self._pacing.competence(self._step), float(self._percentiles[0]))
+        competence = max(
+            self._pacing.competence(position.step), position.earned, float(self._percentiles[0])
+        )
         admitted = int(np.searchsorted(self._percentiles, competence, side="right"))
-        self._step += 1
+        position.step += 1
         # Each update makes up for the last one's excess, so all arms' totals agree to a sentence.
-        wanted = max(1, self._step * self._batch_tokens - self._tokens_served)
+        wanted = max(1, round(position.step * self._batch) - position.served)
         rows = self._take(wanted, admitted)
-        tokens = int(self._lengths[rows].sum())
-        self._tokens_served += tokens
-        return Draw(rows, competence, tokens)
+        position.served += int(self._sizes[rows].sum())
+        return Draw(rows, competence)
 
-    def _take(self, tokens: int, admitted: int) -> NDArray[np.int64]:
-        """The next rows below `admitted`, up to the one that completes `tokens`."""
-        taken = []
-        while tokens > 0:
-            if not len(self._rest_of_pass):
-                self._rest_of_pass = self._random.permutation(len(self._lengths))
-            ahead = self._rest_of_pass[: 4 * self._batch_tokens]
+    def _take(self, wanted: int, admitted: int) -> NDArray[np.int64]:
+        """The next rows below `admitted`, up to the one that completes `wanted`."""
+        position, taken = self.position, []
+        while wanted > 0:
+            if position.passed == len(self._sizes):
+                position.passes, position.passed = position.passes + 1, 0
+            ahead = self._order(position.passes)[position.passed :][:LOOK_AHEAD_ROWS]
             places = np.flatnonzero(ahead < admitted)
-            totals = np.cumsum(self._lengths[ahead[places]])
-            places = places[: np.searchsorted(totals, tokens) + 1]
+            totals = np.cumsum(self._sizes[ahead[places]])
+            places = places[: np.searchsorted(totals, wanted) + 1]
             taken.append(ahead[places])
-            tokens -= int(self._lengths[taken[-1]].sum())
-            passed = len(ahead) if tokens > 0 else places[-1] + 1
-            self._rest_of_pass = self._rest_of_pass[passed:]
+            wanted -= int(self._sizes[taken[-1]].sum())
+            position.passed += len(ahead) if wanted > 0 else int(places[-1]) + 1
         return np.concatenate(taken)

@@ -1,11 +1,8 @@
 """Scores each sentence with a model that never saw it."""
 
 import tempfile
-from collections import deque
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from multiprocessing import get_context
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,17 +10,12 @@ from numpy.typing import NDArray
 
 from scoring.errors import InputError
 from scoring.hashing import text_hashes
+from scoring.ngrams import query
 from scoring.ngrams.index import NgramIndex
-from scoring.ngrams.kneser_ney import estimate, write_arpa
-from scoring.ngrams.query import costs_from_file
+from scoring.ngrams.kneser_ney import LOG_ZERO, Model, estimate, write_arpa
 
-# Below this, starting a process takes longer than its queries.
-PROCESS_SENTENCES = 100_000
-
-
-def as_lines(sentences: pl.Series) -> bytes:
-    lines: bytes = sentences.str.join("\n").cast(pl.Binary).item()
-    return lines
+# Each fold in hand holds several numbers for every n-gram.
+MOST_THREADS = 2
 
 
 def sampled(hashes: NDArray[np.uint64], most: int) -> NDArray[np.bool_]:
@@ -40,47 +32,43 @@ def cross_fitted_costs(
     A hash of its words gives each sentence its fold, so copies cannot vouch for each other.
     """
     hashes = text_hashes(sentences, "n-gram folds", seed)
-    fold_of, in_sample = hashes % np.uint64(folds), sampled(hashes, sample)
-    if len(np.unique(fold_of[in_sample])) < 2:
+    in_sample = sampled(hashes, sample)
+    fold_of = hashes[in_sample] % np.uint64(folds)
+    if len(used := np.unique(fold_of)) < 2:
         raise InputError(
             "kenlm needs more distinct sentences: each is scored by a model of the others."
         )
-    # No model has seen the rest, so one serves for them all, and only that one is written whole.
-    fold_of[~in_sample] = 0
     index = NgramIndex.of(sentences.filter(in_sample), order)
-    totals = index.counts()
-    costs, fallback_orders = np.empty(len(sentences)), set()
-    waiting: deque[tuple[NDArray[np.bool_], Path, Future[Any]]] = deque()
+    totals, sample_rows, costs = index.counts(), np.flatnonzero(in_sample), np.empty(len(sentences))
 
-    def collect() -> None:
-        rows, arpa, job = waiting.popleft()
-        costs[rows] = job.result()
-        arpa.unlink()
+    def score_fold(fold: np.uint64) -> list[int]:
+        rows = fold_of == fold
+        ngrams = index.ngrams_in(rows)
+        held_out = index.counts(ngrams)
+        counts = [total - held for total, held in zip(totals, held_out, strict=True)]
+        model = estimate(index, counts, queried=held_out)
+        costs[sample_rows[rows]] = _indexed_costs(index, model, ngrams, index.spans[rows])
+        # No model has seen the sentences outside the sample, so one serves for them all.
+        if fold == used[0] and not in_sample.all():
+            with tempfile.TemporaryDirectory(dir=scratch, prefix=".arpa-") as folder:
+                write_arpa(index, estimate(index, counts), arpa := Path(folder, "model"))
+                costs[~in_sample] = query.costs(query.load(arpa), sentences.filter(~in_sample))
+        return model.fallback_orders
 
-    # kenlm holds the GIL, so a process queries each fold while the next is estimated.
-    workers = min(2, pl.thread_pool_size())
-    with (
-        tempfile.TemporaryDirectory(dir=scratch, prefix=".arpa-") as folder,
-        _pool(len(sentences), workers) as pool,
-    ):
-        for fold in np.unique(fold_of):
-            rows, arpa = fold_of == fold, Path(folder, f"{fold}.arpa")
-            held_out = index.counts(rows[in_sample])
-            counts = [total - held for total, held in zip(totals, held_out, strict=True)]
-            model = estimate(index, counts, queried=held_out if in_sample[rows].all() else None)
-            fallback_orders.update(model.fallback_orders)
-            write_arpa(index, model, arpa)
-            if len(waiting) == workers:
-                collect()
-            waiting.append(
-                (rows, arpa, pool.submit(costs_from_file, arpa, as_lines(sentences.filter(rows))))
-            )
-        while waiting:
-            collect()
+    with ThreadPoolExecutor(min(MOST_THREADS, pl.thread_pool_size())) as pool:
+        fallback_orders = set().union(*pool.map(score_fold, used))
     return pl.Series(costs), fallback_orders
 
 
-def _pool(sentences: int, workers: int) -> Executor:
-    if workers > 1 and sentences >= PROCESS_SENTENCES:
-        return ProcessPoolExecutor(workers, get_context("spawn"))
-    return ThreadPoolExecutor(1)
+def _indexed_costs(
+    index: NgramIndex, model: Model, ngrams: list[NDArray[np.uint32]], spans: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """What kenlm would give. These sentences' n-grams are numbered already, so none is looked up."""
+    starts, costs = np.cumsum(spans) - spans, np.zeros(spans.sum())
+    for depth in range(1, len(ngrams)):
+        level, by_ngram = model.levels[depth], np.zeros(len(index.orders[depth]))
+        by_ngram[level.ngrams] = -np.log(level.probability.clip(min=10**LOG_ZERO))
+        # A word is predicted by the longest n-gram that ends in it: below the top, one from <s>.
+        places = slice(None) if depth == len(ngrams) - 1 else starts[spans > depth] + depth
+        costs[places] += by_ngram[ngrams[depth][places]]
+    return np.add.reduceat(costs, starts)

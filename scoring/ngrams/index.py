@@ -47,14 +47,18 @@ class NgramIndex:
                 orders.append(_longer(orders[-1], batches, starts, pool))
         return cls(vocabulary, spans, orders)
 
-    def counts(self, sentences: NDArray[np.bool_] | None = None) -> list[NDArray[np.int32]]:
-        """For each order, how often each n-gram occurs in these sentences, or in all."""
-        places = (
-            slice(None) if sentences is None else np.flatnonzero(np.repeat(sentences, self.spans))
-        )
+    def ngrams_in(self, sentences: NDArray[np.bool_]) -> list[Numbers]:
+        """For each order, the n-gram that ends at each position of these sentences."""
+        places = np.flatnonzero(np.repeat(sentences, self.spans))
+        return [order.at[places] for order in self.orders]
+
+    def counts(self, ngrams: list[Numbers] | None = None) -> list[NDArray[np.int32]]:
+        """For each order, how often each n-gram occurs among these, or in all the text."""
         counts = [
-            np.bincount(order.at[places], minlength=len(order)).astype(np.int32)
-            for order in self.orders
+            np.bincount(some, minlength=len(order)).astype(np.int32)
+            for order, some in zip(
+                self.orders, ngrams or [each.at for each in self.orders], strict=True
+            )
         ]
         for count in counts:
             count[0] = 0

@@ -46,8 +46,7 @@ def discounts(adjusted: NDArray[np.int32]) -> tuple[float, ...] | None:
 def estimate(index: NgramIndex, counts: Counts, queried: Counts | None = None) -> Model:
     """The model of the text with these `counts`.
 
-    Given the counts of the text that will be `queried`, the model keeps only the n-grams that it has.
-    That text scores the same, from a far smaller file.
+    Given the counts of a text that will be `queried`, it holds that text's n-grams instead, seen or not.
     """
     adjusted = _adjusted(index, counts)
     # Everything below unigrams is uniform over the words, with </s> and <unk> but not <s>.
@@ -67,18 +66,15 @@ def estimate(index: NgramIndex, counts: Counts, queried: Counts | None = None) -
             where=totals > 0,
         )
 
-        wanted = (
-            counts[depth] > 0 if queried is None else (counts[depth] > 0) & (queried[depth] > 0)
-        )
+        wanted = (counts if queried is None else queried)[depth] > 0
         if depth == 0:
             wanted[:3] = True
         else:
             backoffs.append(freed[kept[-1]])
         ngrams = np.flatnonzero(wanted)
         contexts = order.context[ngrams]
-        probability = (amounts[ngrams] - taken[ngrams]) / totals[contexts] + freed[
-            contexts
-        ] * lower[order.suffix[ngrams]]
+        own = (amounts[ngrams] - taken[ngrams]) / totals[contexts].clip(min=1)
+        probability = own + freed[contexts] * lower[order.suffix[ngrams]]
         kept.append(ngrams)
         probabilities.append(probability)
         lower = np.zeros(len(order))

@@ -1,12 +1,16 @@
-"""Scores sentences with the kenlm package. Worker processes import this module, so it stays light."""
+"""Scores sentences with the kenlm package."""
 
 import math
-from array import array
+from itertools import chain
 from pathlib import Path
 
 import kenlm
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from scoring.errors import InputError
+from scoring.tables import in_slices
 
 
 def load(path: Path) -> kenlm.Model:
@@ -20,11 +24,7 @@ def load(path: Path) -> kenlm.Model:
         raise InputError(f"{path} is not an ARPA or binary KenLM model: {error}") from error
 
 
-def costs(model: kenlm.Model, lines: bytes) -> "array[float]":
-    """Each line's negative log-probability in nats, </s> included."""
-    scale = -math.log(10)
-    return array("d", [scale * score for score in map(model.score, lines.split(b"\n"))])
-
-
-def costs_from_file(path: Path, lines: bytes) -> "array[float]":
-    return costs(load(path), lines)
+def costs(model: kenlm.Model, sentences: pl.Series) -> NDArray[np.float64]:
+    """Each sentence's negative log-probability in nats, </s> included."""
+    blocks = (block.cast(pl.Binary).to_list() for block in in_slices(sentences, 50_000))
+    return -math.log(10) * np.fromiter(map(model.score, chain.from_iterable(blocks)), np.float64)

@@ -19,7 +19,10 @@ def score(table: Path, output: Path, settings: File) -> None:
             shutil.copyfile(path, scratch)
         return
     numbers = _numbers(path)
-    read = read_json(table.with_name("summary.json"))["read_by_part"]["train"]
+    parts = read_json(table.with_name("summary.json"))["read_by_part"]
+    if "back_translated" in parts:
+        raise InputError(f"{path} cannot score back-translated pairs. Give a Parquet table of ids.")
+    read = parts["train"]
     if len(numbers) != read:
         raise InputError(
             f"{path} has {len(numbers):,} scores, but the corpus's training files have {read:,} pairs."

@@ -12,16 +12,12 @@ from scoring.corpus.readers.text import read_lines
 from scoring.errors import InputError
 from scoring.hashing import text_hashes
 from scoring.ngrams import query
-from scoring.ngrams.cross_fit import as_lines, cross_fitted_costs, sampled
+from scoring.ngrams.cross_fit import cross_fitted_costs, sampled
 from scoring.ngrams.index import NgramIndex
 from scoring.ngrams.kneser_ney import estimate, write_arpa
 from scoring.rewrite import rewrite_matching
 from scoring.scorers.settings import Kenlm
-from scoring.scorers.sides import reduced, score_sides, tokens
-from scoring.tables import in_slices
-
-# A model that knows fewer of the words than this was made from text that is cut up differently.
-KNOWN_WORDS = 0.5
+from scoring.scorers.sides import check_known, reduced, score_sides, tokens
 
 
 def score(table: Path, output: Path, settings: Kenlm) -> None:
@@ -76,16 +72,8 @@ def _escaped(texts: pl.Series) -> pl.Series:
 def _costs_under(path: Path, sentences: pl.Series, check: bool = False) -> pl.Series:
     model = query.load(path)
     if check:
-        words = " ".join(sentences.gather_every(max(1, len(sentences) // 1000))).split()
-        if (known := sum(word in model for word in words)) < KNOWN_WORDS * len(words):
-            raise InputError(
-                f"{path} knows only {known / len(words):.0%} of the words to score. Check its language, and "
-                "`unit`: `word` is lower-cased with punctuation split off, `space` is the text as it is."
-            )
-    blocks = in_slices(sentences, 100_000)
-    return pl.concat(
-        pl.Series(query.costs(model, as_lines(block)), dtype=pl.Float64) for block in blocks
-    )
+        check_known(path, model, sentences, "space")
+    return pl.Series(query.costs(model, sentences))
 
 
 def _estimate_from(text: Path, arpa: Path, settings: Kenlm) -> list[int]:

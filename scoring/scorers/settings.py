@@ -1,7 +1,7 @@
 """Each kind of scorer's settings. The Snakefile reads this module, so it stays light."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -9,6 +9,7 @@ from scoring.sections import Section
 
 Side = Literal["source", "target"]
 Unit = Literal["word", "space", "piece"]
+MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 
 
 class ScorerSettings(Section):
@@ -34,10 +35,36 @@ class SidedScorer(ScorerSettings):
 
 
 class TextScorer(SidedScorer):
+    file_keys: ClassVar[tuple[str, ...]] = ()  # the keys that name a file for each side
     unit: Unit = "word"
 
     def reads_pieces(self) -> bool:
         return self.unit == "piece"
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        for key in self.file_keys:
+            given = getattr(self, key)
+            if given is None:
+                continue
+            if self.unit == "piece":
+                raise ValueError(f"`{key}` needs `unit` to be word or space")
+            sides = set(given) if isinstance(given, dict) else {self.side}
+            if sides != set(self.counted_sides()):
+                wanted = ", ".join(f"{side}: FILE" for side in self.counted_sides())
+                raise ValueError(f"with `side: {self.side}`, `{key}` must be {{{wanted}}}")
+        return self
+
+    def file_for(self, key: str, side: str) -> Path | None:
+        given = getattr(self, key)
+        name = given[side] if isinstance(given, dict) else given
+        return Path(name).expanduser() if name else None
+
+    def files(self) -> list[Path]:
+        found = [
+            self.file_for(key, side) for key in self.file_keys for side in self.counted_sides()
+        ]
+        return [path for path in found if path]
 
 
 class Length(TextScorer):
@@ -50,6 +77,7 @@ class Rarity(TextScorer):
 
 
 class Kenlm(TextScorer):
+    file_keys = ("model", "in_domain")
     kind: Literal["kenlm"] = "kenlm"
     order: int = Field(default=4, ge=2, le=6)
     folds: int = Field(default=5, ge=2, le=100)
@@ -58,44 +86,64 @@ class Kenlm(TextScorer):
     model: str | dict[Side, str] | None = None
     in_domain: str | dict[Side, str] | None = None
 
-    @model_validator(mode="after")
-    def _check_files(self) -> Self:
-        for key in ("model", "in_domain"):
-            given = getattr(self, key)
-            if given is None:
-                continue
-            if self.unit == "piece":
-                raise ValueError(f"`{key}` needs `unit` to be word or space")
-            sides = set(given) if isinstance(given, dict) else {self.side}
-            if sides != set(self.counted_sides()):
-                wanted = ", ".join(f"{side}: FILE" for side in self.counted_sides())
-                raise ValueError(f"with `side: {self.side}`, `{key}` must be {{{wanted}}}")
-        return self
 
-    def file_for(self, key: Literal["model", "in_domain"], side: str) -> Path | None:
-        given = getattr(self, key)
-        name = given[side] if isinstance(given, dict) else given
-        return Path(name).expanduser() if name else None
-
-    def files(self) -> list[Path]:
-        found = [self.file_for("model", side) for side in self.counted_sides()]
-        found += [self.file_for("in_domain", side) for side in self.counted_sides()]
-        return [path for path in found if path]
+class Norm(TextScorer):
+    file_keys = ("vectors",)
+    kind: Literal["norm"] = "norm"
+    vectors: str | dict[Side, str] | None = None
+    sample: int = Field(default=1_000_000, ge=1)
+    seed: int = Field(default=1, ge=0, lt=2**32)
 
 
-class Bert(SidedScorer):
-    kind: Literal["bert"] = "bert"
-    model: str = "google-bert/bert-base-multilingual-cased"
-    within_word: bool = False
-    passes: int | None = Field(default=None, ge=2)
+class TorchScorer(SidedScorer):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "bf16", "float32"] = "auto"
+
+
+class NeuralScorer(TorchScorer):
+    """One that uses a pretrained model."""
+
+    model: str
 
     def model_source(self) -> str:
         return str(Path(self.model).expanduser()) if self.model.startswith("~") else self.model
 
     def files(self) -> list[Path]:
         return sorted(path for path in Path(self.model_source()).glob("*") if path.is_file())
+
+
+class Bert(NeuralScorer):
+    kind: Literal["bert"] = "bert"
+    model: str = MULTILINGUAL_BERT
+    within_word: bool = False
+    passes: int | None = Field(default=None, ge=2)
+    precision: Literal["auto", "bf16", "float32", "int8"] = "auto"  # type: ignore[assignment]
+
+
+class BertFast(NeuralScorer):
+    kind: Literal["bert-fast"] = "bert-fast"
+    model: str = MULTILINGUAL_BERT
+    within_word: bool = False
+    sample: int = Field(default=90_000, ge=100, le=1_000_000)
+    check: int = Field(default=500, ge=10)
+    seed: int = 1
+
+
+class Causal(NeuralScorer):
+    kind: Literal["causal"] = "causal"
+    model: str = "Qwen/Qwen2.5-0.5B"
+
+
+class Pilot(TorchScorer):
+    kind: Literal["pilot"] = "pilot"
+    side: Literal[Side, "both"] = "target"
+    reduce: Literal["sum", "mean"] = "mean"
+    folds: int = Field(default=2, ge=2, le=20)
+    steps: int = Field(default=600, ge=1)
+    seed: int = Field(default=1, ge=0, lt=2**32)
+
+    def reads_pieces(self) -> bool:
+        return True
 
 
 class Random(ScorerSettings):
@@ -127,9 +175,33 @@ class File(ScorerSettings):
         return [Path(self.path).expanduser()]
 
 
-Scorer = Length | Rarity | Kenlm | Bert | Random | Reverse | Mix | File
+Scorer = (
+    Length
+    | Rarity
+    | Kenlm
+    | Norm
+    | Bert
+    | BertFast
+    | Causal
+    | Pilot
+    | Random
+    | Reverse
+    | Mix
+    | File
+)
 KINDS: list[str] = [scorer.model_fields["kind"].default for scorer in get_args(Scorer)]
 # The kinds that need no settings are also scorers of their own name.
 BUILT_IN: dict[str, Scorer] = {
-    scorer.kind: scorer for scorer in (Length(), Rarity(), Kenlm(), Bert(), Random())
+    scorer.kind: scorer
+    for scorer in (
+        Length(),
+        Rarity(),
+        Kenlm(),
+        Norm(),
+        Bert(),
+        BertFast(),
+        Causal(),
+        Pilot(),
+        Random(),
+    )
 }

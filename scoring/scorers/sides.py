@@ -1,15 +1,19 @@
 """What the text scorers share: reading each side as tokens, and making a difficulty of two scores."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from scoring.errors import InputError
 from scoring.scorers.settings import SidedScorer, TextScorer, Unit
 from scoring.tables import SIDES, on_both_sides, scan_table, write_table
 from scoring.word_counts import count_words
 from scoring.words import words
+
+# A model that knows fewer of the words than this was made from text that is cut up differently.
+KNOWN_WORDS = 0.5
 
 
 def tokens(unit: Unit) -> pl.Expr:
@@ -30,6 +34,16 @@ def reduced(costs: pl.Series, sentences: pl.Series, settings: TextScorer) -> pl.
     if settings.reduce == "sum":
         return costs
     return costs / token_counts(sentences, settings.unit).clip(lower_bound=1)
+
+
+def check_known(path: Path, known: Container[str], sentences: pl.Series, unit: Unit) -> None:
+    sample = sentences.gather_every(max(1, len(sentences) // 1000)).to_frame()
+    found = sample.select(tokens(unit).explode(empty_as_null=False)).to_series()
+    if (count := sum(word in known for word in found)) < KNOWN_WORDS * len(found):
+        raise InputError(
+            f"{path} knows only {count / len(found):.0%} of the words to score. Check its language, and "
+            "`unit`: `word` is lower-cased with punctuation split off, `space` is the text as it is."
+        )
 
 
 def score_sides(

@@ -1,17 +1,21 @@
 import string
 
+import numpy as np
 import polars as pl
 import pytest
 import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import spearmanr
 
-from scoring import masked_lm
 from scoring.errors import InputError
-from scoring.masked_lm import MaskedScorer, spans
-from scoring.scorers import bert
-from scoring.scorers.settings import Bert
+from scoring.neural import masked, resumable
+from scoring.neural.int8 import Int8Linear, has_int8
+from scoring.neural.masked import MaskedScorer, spans
+from scoring.scorers import bert, bert_fast
+from scoring.scorers.settings import Bert, BertFast
+from scoring.tables import stored_metadata
 
 LETTERS = string.ascii_lowercase
 VOCABULARY = [
@@ -38,6 +42,7 @@ CONFIGS = {
         {"dim": 16, "n_layers": 2, "n_heads": 2, "hidden_dim": 16},
     ),
     "xlm-roberta": (transformers.XLMRobertaConfig, {**SIZES, "pad_token_id": 0}),
+    "electra": (transformers.ElectraConfig, SIZES),  # stands for the models with no shortcut
 }
 
 
@@ -67,9 +72,9 @@ def plainly(folder, sentence, masks):
     pieces = torch.tensor(transformers.AutoTokenizer.from_pretrained(folder)(sentence)["input_ids"])
     total = 0.0
     for targets, others in masks:
-        masked = pieces.clone()
-        masked[[place + 1 for place in targets + others]] = VOCABULARY.index("[MASK]")
-        chances = model(input_ids=masked[None]).logits[0].log_softmax(-1)
+        hidden = pieces.clone()
+        hidden[[place + 1 for place in targets + others]] = VOCABULARY.index("[MASK]")
+        chances = model(input_ids=hidden[None]).logits[0].log_softmax(-1)
         total -= sum(chances[place + 1, pieces[place + 1]].item() for place in targets)
     return total
 
@@ -89,7 +94,7 @@ def scorer(folder, **options):
     ids=["exact", "within-word", "passes"],
 )
 def test_batched_scores_equal_plain_ones(model_folder, monkeypatch, kind, options, masks):
-    monkeypatch.setitem(masked_lm.BATCH_LIMITS, "cpu", (20, 4))
+    monkeypatch.setitem(masked.BATCH_LIMITS, "cpu", (20, 4))
     folder = model_folder(kind)
     found = scorer(folder, **options).score(["un oui", "a", "le mur", ""])
     expected = [
@@ -146,8 +151,8 @@ def test_work_is_done_once_even_across_an_interruption(score, model_folder, monk
         scored.extend(part)
         return original(self, part)
 
-    monkeypatch.setattr(bert, "CPU_PART_PIECES", 20)
-    monkeypatch.setattr(bert, "GPU_PART_PIECES", 20)
+    monkeypatch.setattr(resumable, "CPU_PART_PIECES", 20)
+    monkeypatch.setattr(resumable, "GPU_PART_PIECES", 20)
     monkeypatch.setattr(MaskedScorer, "score", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         score(bert, settings, source=sentences)
@@ -155,6 +160,32 @@ def test_work_is_done_once_even_across_an_interruption(score, model_folder, monk
     assert table["difficulty"].to_list() == pytest.approx(expected, abs=1e-3)
     assert sorted(scored) == sorted([*set(sentences), "stop"])
     assert not list(tmp_path.glob(".*parts"))
+
+
+@pytest.mark.skipif(not has_int8(), reason="needs an x86 CPU with AVX2")
+@torch.no_grad()
+def test_int8_is_close_despite_a_large_channel_and_ignores_the_batch():
+    torch.manual_seed(0)
+    layer, usual = torch.nn.Linear(64, 32), torch.zeros(64)
+    usual[5] = 100
+    inputs, rounded = usual + torch.randn(3, 7, 64), Int8Linear(layer, usual)
+    assert 0 < (rounded(inputs) - layer(inputs)).abs().max() < 0.04
+    torch.testing.assert_close(rounded(inputs)[:1], rounded(inputs[:1]))
+
+
+@pytest.mark.parametrize("sample, has_student", [(6000, True), (10**5, False)])
+def test_bert_fast_follows_exact_scores_and_says_how_well(
+    score, model_folder, tmp_path, sample, has_student
+):
+    # All of one length, so that the student cannot get by on that.
+    letters = np.random.default_rng(0).choice(list("abcdefg"), (2500, 5))
+    sentences, folder = [*map(" ".join, letters), ""], model_folder()
+    settings = BertFast(model=folder, sample=sample, check=200, precision="float32")
+    found = score(bert_fast, settings, source=sentences)["difficulty"]
+    true = spearmanr(found, scorer(folder).score(sentences))[0]
+    check = stored_metadata(tmp_path / "out.parquet")["scorer"]["held_out"]["source"]
+    assert (check["sentences"], check["student"], found[-1]) == (200, has_student, 0)
+    assert 0.5 < check["spearman"] < true + 0.03 and true > (0.7 if has_student else 0.95)
 
 
 @pytest.mark.parametrize("column, within_word", [("plain", False), ("within_word_l2r", True)])

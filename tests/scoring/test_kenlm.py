@@ -78,20 +78,17 @@ def test_every_context_sums_to_one(arpa, sentences, order, context):
     assert sum(10**value for value in scores) == pytest.approx(1, abs=1e-4)
 
 
-@pytest.mark.parametrize("sample, processes", [(10**6, False), (10**6, True), (400, False)])
-def test_a_fold_is_scored_by_a_plain_model_of_the_others(
-    arpa, french, tmp_path, monkeypatch, sample, processes
+@pytest.mark.parametrize("sample, order", [(10**6, 2), (10**6, 4), (10**6, 6), (400, 4)])
+def test_a_fold_is_scored_as_kenlm_would_by_a_model_of_the_others(
+    arpa, french, tmp_path, sample, order
 ):
-    if processes:
-        monkeypatch.setattr(cross_fit, "PROCESS_SENTENCES", 1)
-        monkeypatch.setattr(pl, "thread_pool_size", lambda: 2)
-    sentences = pl.Series(french[:900] + french[:100] + [""])
-    costs, _ = cross_fit.cross_fitted_costs(sentences, 4, 3, sample, 1, tmp_path)
+    sentences = pl.Series(french[:900] + french[:100] + ["", "zèbre", "Le gnou voit"])
+    costs, _ = cross_fit.cross_fitted_costs(sentences, order, 3, sample, 1, tmp_path)
     hashes = text_hashes(sentences, "n-gram folds", 1)
     used = hashes <= np.sort(hashes)[:sample].max()
     for fold in range(3):
         rows = np.where(used, hashes % 3, 0) == fold
-        model = query.load(arpa(sentences.filter(used & ~rows)))
+        model = query.load(arpa(sentences.filter(used & ~rows), order))
         expected = [-log(10) * model.score(sentence) for sentence in sentences.filter(rows)]
         assert costs.filter(rows).to_list() == pytest.approx(expected, abs=1e-3)
 

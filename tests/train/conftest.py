@@ -1,29 +1,77 @@
-import pyarrow as pa
+from dataclasses import replace
+
 import pytest
 import torch
 
+from scoring import shards as shard_writer
+from scoring.corpus.prepare import prepare_corpus
+from scoring.corpus.settings import CorpusData, SubwordSettings
+from scoring.corpus.subwords import encode_pairs, learn_subwords
 from scoring.curriculum.shard_folder import Sentences
-from train.models.transformer import Transformer
-from train.packing import pack
+from scoring.ranking import rank_scores
+from scoring.scorers import length
+from scoring.scorers.settings import Length
+from train.models import build_model
+from train.presets import PRESETS
 from train.settings import TrainSettings
 
+KINDS = {
+    "ours": {},
+    "classic": {"architecture": "classic", "norm": "post", "ffn_layers": 3, "tied": False},
+    "bilstm": {"architecture": "bilstm"},
+}
 
-@pytest.fixture
-def model():
+
+@pytest.fixture(params=KINDS)
+def model(request):
     """Random throughout: a fresh model's zeroed branches would hide any fault in attention."""
+    settings = TrainSettings(width=16, ffn_width=24, heads=2, **KINDS[request.param])
+    model = build_model(settings, (12,))
     torch.manual_seed(3)
-    model = Transformer(
-        TrainSettings(encoder_layers=2, decoder_layers=2, width=16, ffn_width=24, heads=2), 12
-    )
-    for parameter in model.parameters():
-        torch.nn.init.normal_(parameter, std=0.35)
+    for name, parameter in model.named_parameters():
+        torch.nn.init.normal_(parameter, mean=float("norm.weight" in name), std=0.35)
     return model
 
 
-@pytest.fixture(scope="session")
-def packed():
-    def pack_lists(sources, targets):
-        sides = (pa.chunked_array([side], pa.list_(pa.int32())) for side in (sources, targets))
-        return pack(*map(Sentences.from_arrow, sides), torch.device("cpu"))
+@pytest.fixture
+def packed(model):
+    return lambda *sides: model.batch(*map(Sentences.from_lists, sides))
 
-    return pack_lists
+
+@pytest.fixture(scope="session")
+def brief():
+    micro = PRESETS["micro"].train
+    return replace(micro, steps=6, batch_tokens=200, evaluations=2, precision="float32")
+
+
+@pytest.fixture(scope="session")
+def make_shards(tmp_path_factory, demo_pairs):
+    def make(joint):
+        data = tmp_path_factory.mktemp("corpus")
+        short = [pair for pair in demo_pairs if len(pair[1].split()) <= 8]
+        text = "fr\ten\n" + "".join(f"{a}\t{b}\n" for a, b in short)
+        (data / "a.tsv").write_text(text, encoding="utf-8")
+        corpus = CorpusData(languages=["fr", "en"], train="a.tsv", split={"dev": 40, "test": 60})
+        prepare_corpus(corpus, {"a.tsv": data / "a.tsv"}, data)
+        train, dev, test, raw, scores, pieces = (
+            data / f"{name}.parquet" for name in ["train", "dev", "test", "raw", "scores", "pieces"]
+        )
+        models = [data / side for side in ("source", "target")[: 2 - joint]]
+        for model in models:
+            learn_subwords(train, model, SubwordSettings(joint=joint), 1, model.name)
+        encode_pairs(train, models, pieces, 1)
+        length.score(train, raw, Length())
+        rank_scores(train, raw, scores)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(shard_writer, "SHARD_PAIRS", 500)
+            shard_writer.write_shards(
+                scores, pieces, models, data / "summary.json", dev, test, data / "shards"
+            )
+        return data / "shards"
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def shards(make_shards):
+    return make_shards(joint=True)

@@ -27,17 +27,17 @@ def plain_search(next_scores, limit, beam):
 
 @pytest.mark.parametrize("beam", [1, 2, 5])
 @torch.inference_mode()
-def test_cached_batched_search_equals_a_plain_one(model, packed, beam):
+def test_cached_batched_search_equals_a_plain_one(model, packed, beam, monkeypatch):
+    monkeypatch.setattr("train.search.BLOCK_PIECES", 5)
     sources = [torch.randint(4, 12, (1 + number % 6,)).tolist() for number in range(16)]
     limits = torch.tensor([len(source) + 3 for source in sources])
     # Likely enough to end early that sentences leave the batch at different steps.
-    model.embedding.weight[EOS] = (
-        1.2 * model.embedding.weight[4:].mean(0) + 0.8 * model.embedding.weight[5]
-    )
+    weight = model.output_weight
+    weight[EOS] = 1.2 * weight[4:].mean(0) + 0.8 * weight[5]
 
     def scorer(source):
         def next_scores(prefix):
-            logits = model(packed([source], [prefix]))[-1] @ model.embedding.weight.T
+            logits = model.logits(model(packed([source], [prefix]))[-1])
             logits[[PAD, UNK, BOS]] = -torch.inf
             return logits.log_softmax(0).tolist()
 

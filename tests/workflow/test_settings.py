@@ -7,6 +7,7 @@ from scoring.errors import InputError
 from workflow import commands
 from workflow.config_file import holds_settings
 from workflow.plan import Plan
+from workflow.run_plan import RunPlan
 from workflow.settings import load_settings
 
 MINE = "corpora: {mine: {languages: [fr, en], train: [%s]%s}}"
@@ -25,6 +26,12 @@ def plan(text):
         ("train: {steps: many}", "train.steps: .*integer.*'many'"),
         ("train: {width: 30}", "multiple of twice `heads`"),
         ("train: {preset: tinny}", "Did you mean 'tiny'"),
+        ("train: {dropout: 1}", "`dropout` must be at least 0 and below 1"),
+        ("train: {batch_tokens: 9, batch_sentences: 9}", "either `batch_tokens` or"),
+        ("train: {optimizer: adam}", "Did you mean 'optimiser'"),
+        ("variants: {wide: {widht: 4}}", "variants.wide: unknown key 'widht'"),
+        ("variants: {odd: {heads: 5}}", "variants.odd: .*multiple of twice"),
+        ("budgets: [25]", "budgets.0: .*less than 1"),
         ("train: 5", "train: .*dictionary"),
         ("decode: {beem: 4}", "decode: unknown key 'beem'. Did you mean 'beam'"),
         ("seeds: [1, 1]", "repeats"),
@@ -112,11 +119,58 @@ def test_a_built_in_can_be_adjusted_or_replaced():
     "name, power", [("linear", 1), ("sqrt", 2), ("root-3", 3), ("root5", 5), ("root-1-5", 1.5)]
 )
 def test_pacing_names(name, power):
-    assert json.loads(plan("{}").pacing(name))["power"] == power
+    assert RunPlan(plan("{}")).pacing(name).power == power
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("train: {epochs: 2}", {"steps": None, "epochs": 2}),
+        (
+            "train: {preset: kulokoski, steps: 9, batch_tokens: 9}",
+            {"epochs": None, "batch_sentences": None},
+        ),
+        ("train: {preset: kulokoski, warmup: 0.1}", {"warmup_steps": None, "schedule": "noam"}),
+        ("train: {optimiser: adam}", {"learning_rate": 0.002}),
+        ("train: {optimiser: adam, learning_rate: 0.1}", {"learning_rate": 0.1}),
+        ("train: {preset: bilstm, clip: false, tied: 'false'}", {"clip": None, "tied": False}),
+    ],
+)
+def test_an_override_sets_aside_what_it_replaces(text, expected):
+    training = vars(RunPlan(plan(text)).recipe("fren").settings)
+    assert {key: training[key] for key in expected} == expected
+
+
+def test_a_preset_brings_its_subwords_and_beam_unless_they_are_set():
+    runs = RunPlan(plan("train: {preset: kulokoski}"))
+    assert (runs.subwords("fren")["size"], len(runs.subword_models("fren")), runs.beam("fren")) == (
+        32000,
+        2,
+        1,
+    )
+    runs = RunPlan(plan("{train: {preset: kulokoski}, subwords: {size: 500}, decode: {beam: 3}}"))
+    assert (runs.subwords("fren")["size"], len(runs.subword_models("fren")), runs.beam("fren")) == (
+        500,
+        2,
+        3,
+    )
+
+
+def test_variants_and_shorter_budgets():
+    runs = RunPlan(
+        plan(
+            "{train: {heads: 2}, variants: {v: {epochs: 4}}, budgets: 0.25, curriculum: {steps: 40}}"
+        )
+    )
+    short = runs.recipe("fren", "v", 0.25)
+    assert (short.settings.steps, short.settings.epochs, short.settings.heads) == (None, 1, 2)
+    assert runs.arm_pacing("fren", short.name, "length_sqrt").steps == 10
+    assert not runs.needs_baseline("fren", short.name, "length_sqrt")
+    assert runs.needs_baseline("fren", short.name, "length_perplexity")
 
 
 def test_a_rules_code_digest_covers_its_imports_and_no_more(monkeypatch):
-    modules = ("scoring.scorers.rarity", "train.run", "workflow.report.page")
+    modules = ("scoring.scorers.rarity", "train.run", "workflow.report.index_page")
     before = [commands.code_digest(module) for module in modules]
     original = commands._text
     for edited, expected in {

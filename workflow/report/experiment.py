@@ -1,23 +1,29 @@
 """Gathers every number and sentence of an experiment's page. The result is also its JSON."""
 
+import platform
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
-import polars as pl
-
-from scoring.curriculum.pacing import first_reach
+from scoring.curriculum.shard_folder import HELD_OUT, MANIFEST
 from scoring.storage import read_json
-from scoring.tables import SIDES, read_table, scan_table
-from workflow.examples import easy_medium_hard
+from scoring.tables import read_table
+from workflow.report import breakdowns, corpus_data, timing
+from workflow.report.runs import Json, bleu_counts, read_arms
 from workflow.report.statistics import compare
+from workflow.report.translations import translations
 
-SERVED_POINTS = 120
-EXAMPLE_PAIRS = 4
-SAMPLE_TRANSLATIONS = 8
-Json = dict[str, Any]
+Folders = dict[str, list[Path]]  # each arm's runs, in the order of the seeds
+METRICS = (
+    "test_bleu",
+    "test_chrf",
+    "test_loss",
+    "test_perplexity",
+    "forced_accuracy",
+    "generated_accuracy",
+)
+PACKAGES = ("gradatim", "torch", "sentencepiece", "sacrebleu", "polars", "snakemake")
 
 
 @dataclass(frozen=True)
@@ -25,116 +31,60 @@ class Experiment:
     corpus: str
     scorer: str
     pacing: str
+    variant: str | None
     beam: int
     subwords_wanted: int
-    folders: dict[str, list[Path]]  # each arm's runs, in the order of the seeds
+    folders: Folders
+    shorter: dict[float, Folders]  # by share of the budget
+    timings: list[Path]
     credits: Json
 
 
 def gather(experiment: Experiment) -> Json:
-    data = Path("data", experiment.corpus)
-    arms = {
-        arm: [_run(arm, folder, experiment.beam) for folder in folders]
-        for arm, folders in experiment.folders.items()
+    data, scorer = Path("data", experiment.corpus), experiment.scorer
+    corpus = corpus_data.about_corpus(experiment.corpus, experiment.credits)
+    arms = read_arms(experiment.folders, experiment.beam)
+    shorter = {
+        share: read_arms(some, experiment.beam) for share, some in experiment.shorter.items()
     }
-    baseline, curriculum = arms["baseline"], arms["curriculum"]
-    summary = read_json(data / "summary.json")
-    del summary["format"]
+    counts = {arm: bleu_counts(runs) for arm, runs in arms.items()}
+    verdicts = {arm: asdict(compare(counts["baseline"], counts[arm])) for arm in list(arms)[1:]}
+    scoring = timing.scoring_seconds(experiment.timings)
+    test = read_table(data / "shards" / scorer / HELD_OUT / "test.parquet")
+    targets = corpus_data.sample_of(data / "train.parquet", corpus["kept"]["train"], "target")
+    firsts = {arm: arms[arm][0] for arm in ("baseline", "curriculum")}
     return {
-        "corpus": {"name": experiment.corpus, **experiment.credits, **summary},
-        "scorer": experiment.scorer,
+        "corpus": {**corpus, "sha256": corpus_data.digests(data)},
+        "scorer": scorer,
+        "scorer_settings": corpus_data.scorer_settings(data, scorer),
         "pacing": experiment.pacing,
+        "variant": experiment.variant,
         "subwords_wanted": experiment.subwords_wanted,
-        "verdict": asdict(
-            compare(*([run["test_bleu"] for run in runs] for runs in (baseline, curriculum)))
-        ),
-        "runs": [run for runs in arms.values() for run in runs],
-        "time_to_baseline": _time_to_baseline(baseline, curriculum),
-        "served": {run["seed"]: _served(Path(run["folder"])) for run in curriculum},
-        "examples": _examples(data, experiment.scorer),
-        "translations": _translations(data, baseline[0], curriculum[0]),
+        "verdict": verdicts.pop("curriculum"),
+        "controls": verdicts,
+        "trend": timing.baseline_trend(arms),
+        "runs": [run.record for runs in arms.values() for run in runs],
+        "means": {
+            arm: {name: fmean(run.record[name] for run in runs) for name in METRICS}
+            for arm, runs in arms.items()
+        },
+        "time_to_baseline": timing.time_to_baseline(arms, scoring),
+        "budgets": timing.by_budget({**shorter, 1.0: arms}, scoring) if shorter else [],
+        "served": {run.record["seed"]: run.served() for run in arms["curriculum"]},
+        "breakdowns": {
+            "length": breakdowns.by_length(test, arms),
+            "difficulty": breakdowns.by_difficulty(test, arms),
+            "difficulty_spearman": read_json(data / "shards" / scorer / MANIFEST)[
+                "held_out_spearman"
+            ],
+            "frequency": breakdowns.by_frequency(test, arms, targets.to_series()),
+            "frequency_pairs": len(targets),
+        },
+        "examples": corpus_data.examples(data, scorer),
+        "translations": translations(test, **firsts),
+        "attention": {arm: run.attention for arm, run in firsts.items()},
         "versions": {
-            name: version(name) for name in ("gradatim", "torch", "sentencepiece", "sacrebleu")
+            "python": platform.python_version(),
+            **{name: version(name) for name in PACKAGES},
         },
     }
-
-
-def _run(arm: str, folder: Path, beam: int) -> Json:
-    record = read_json(folder / "run.json") | read_json(folder / f"test-beam{beam}.json")
-    del record["format"]
-    return {
-        "arm": arm,
-        "folder": str(folder),
-        "hypotheses": str(folder / f"test-beam{beam}.txt"),
-        **record,
-    }
-
-
-def _time_to_baseline(baseline: list[Json], curriculum: list[Json]) -> Json:
-    """When each run first reaches the final dev BLEU of its seed's baseline; None if it never does."""
-    seeds = []
-    for runs in zip(baseline, curriculum, strict=True):
-        goal = runs[0]["curve"][-1]["dev_bleu"]
-        seeds.append(
-            {
-                "seed": runs[0]["seed"],
-                "dev_bleu": goal,
-                **{run["arm"]: _reach(run["curve"], goal) for run in runs},
-            }
-        )
-    ratios = None
-    if all(seed["curriculum"] and seed["dev_bleu"] for seed in seeds):
-        ratios = {
-            unit: fmean(seed["curriculum"][unit] / seed["baseline"][unit] for seed in seeds)
-            for unit in ("step", "seconds")
-        }
-    return {"seeds": seeds, "relative": ratios}
-
-
-def _reach(curve: list[Json], goal: float) -> Json | None:
-    scores = [point["dev_bleu"] for point in curve]
-    times = {
-        unit: first_reach([point[unit] for point in curve], scores, goal)
-        for unit in ("step", "seconds")
-    }
-    return None if times["step"] is None else times
-
-
-def _served(folder: Path) -> list[Json]:
-    """served.parquet, thinned for drawing. Each point is a stretch of updates, up to its `step`."""
-    served = read_table(folder / "served.parquet")
-    stretch = (pl.col("step") * SERVED_POINTS // len(served)).alias("stretch")
-    return (
-        served.group_by(stretch, maintain_order=True)
-        .agg(pl.max("step", "competence", "max_percentile"), pl.mean("mean_percentile"))
-        .drop("stretch")
-        .to_dicts()
-    )
-
-
-def _examples(data: Path, scorer: str) -> dict[str, list[Json]]:
-    scores = read_table(data / "scores" / f"{scorer}.parquet")
-    groups = easy_medium_hard(scores, "percentile", EXAMPLE_PAIRS)
-    ids = pl.concat(groups.values())["id"].implode()
-    text = (
-        scan_table(data / "train.parquet")
-        .filter(pl.col("id").is_in(ids))
-        .select("id", *SIDES)
-        .collect()
-    )
-    return {
-        name: group.join(text, on="id", maintain_order="left").fill_nan(None).to_dicts()
-        for name, group in groups.items()
-    }
-
-
-def _translations(data: Path, *runs: Json) -> Json:
-    """Test sentences spread evenly by length, so that they are not picked to flatter either arm."""
-    test = read_table(data / "test.parquet", *SIDES).rename({"target": "reference"})
-    for run in runs:
-        lines = Path(run["hypotheses"]).read_text(encoding="utf-8").split("\n")[:-1]
-        test = test.with_columns(pl.Series(run["arm"], lines))
-    test = test.sort(pl.col("source").str.len_chars(), maintain_order=True)
-    count = min(SAMPLE_TRANSLATIONS, len(test))
-    rows = [(2 * number + 1) * len(test) // (2 * count) for number in range(count)]
-    return {"seed": runs[0]["seed"], "sentences": test[rows].to_dicts()}

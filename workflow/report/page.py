@@ -1,38 +1,38 @@
-"""Writes an experiment's self-contained page and its JSON."""
+"""Writes a self-contained page, and beside it the JSON that holds its numbers."""
 
-import sys
 from pathlib import Path
 
 import vl_convert
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from scoring.storage import write_json, write_text
-from workflow.report.charts import charts
-from workflow.report.experiment import Experiment, Json, gather
+from workflow.report.runs import Json
+
+# By the id of its element, a chart's views. The reader chooses among several.
+Charts = dict[str, dict[str, Json]]
 
 
-def write_report(experiment: Experiment, page: Path, numbers: Path) -> None:
-    report = gather(experiment)
+def write_page(template: str, report: Json, charts: Charts, page: Path, numbers: Path) -> None:
     write_json(numbers, report)
-    write_text(page, render(report))
-    verdict = report["verdict"]
-    print(
-        f"{page}: {verdict['outcome']} (test BLEU {verdict['curriculum_bleu']:.2f} with the curriculum, "
-        f"{verdict['baseline_bleu']:.2f} without)",
-        file=sys.stderr,
-    )
+    write_text(page, render(template, report, charts))
 
 
-def render(report: Json) -> str:
+def render(template: str, report: Json, charts: Charts) -> str:
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    environment.filters |= {"count": "{:,.0f}".format, "fixed": "{:.2f}".format, "signed": _signed}
-    template = environment.from_string(
-        Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8")
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    for name, form in {"count": ",.0f", "fixed": ".2f", "signed": "+.2f", "percent": ".1%"}.items():
+        environment.filters[name] = lambda number, form=form: _number(number, form)
+    vega = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    return environment.get_template(f"{template}.html.j2").render(
+        **report, charts=charts, vega=vega
     )
-    return template.render(**report, charts=charts(report), vega=vl_convert.javascript_bundle())  # type: ignore[call-arg]
 
 
-def _signed(number: float) -> str:
-    return f"{number:+.2f}".replace("-", "−")
+def _number(number: float | None, form: str) -> str:
+    return "–" if number is None else format(number, form).replace("-", "−")

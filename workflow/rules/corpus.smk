@@ -36,6 +36,11 @@ rule download:
 rule prepare:
     input:
         checked(lambda w: plan.corpus_inputs(w.corpus)),
+        synthetic=checked(
+            lambda w: (
+                f"data/{w.corpus}/back-translated.parquet" if plan.monolingual(w.corpus) else []
+            )
+        ),
     output:
         multiext(
             "data/{corpus}/",
@@ -52,12 +57,15 @@ rule prepare:
         corpus=lambda w: plan.corpus_data(w.corpus),
         paths=lambda w: json.dumps(plan.corpus_paths(w.corpus)),
         fingerprints=lambda w: plan.files.fingerprints(plan.corpus_paths(w.corpus).values()),
+        swapped=lambda w: json.dumps(plan.is_reverse(w.corpus)),
     shell:
         call(
             "scoring.corpus.prepare:prepare_corpus",
             corpus="params.corpus",
             paths="params.paths",
             folder="data/{wildcards.corpus}",
+            synthetic="input.synthetic",
+            reverse="params.swapped",
         )
 
 
@@ -70,7 +78,8 @@ rule learn_subwords:
         "data/{corpus}/logs/subwords.log",
     threads: CPUS
     params:
-        settings=lambda w: settings.subwords.model_dump_json(),
+        settings=checked(lambda w: json.dumps(runs.subwords(w.corpus))),
+        side=lambda w, output: json.dumps("target" if ".target." in output[0] else "source"),
     shell:
         call(
             "scoring.corpus.subwords:learn_subwords",
@@ -78,23 +87,38 @@ rule learn_subwords:
             model="output",
             settings="params.settings",
             threads="threads",
+            side="params.side",
         )
+
+
+use rule learn_subwords as learn_target_subwords with:
+    output:
+        "data/{corpus}/subwords.target.model",
+    log:
+        "data/{corpus}/logs/subwords-target.log",
+
+
+@checked
+def subword_models(wildcards):
+    return runs.subword_models(wildcards.corpus)
 
 
 rule encode:
     input:
         train="data/{corpus}/train.parquet",
-        model="data/{corpus}/subwords.model",
+        models=subword_models,
     output:
         "data/{corpus}/pieces.parquet",
     log:
         "data/{corpus}/logs/encode.log",
     threads: CPUS
+    params:
+        models=lambda w: json.dumps(subword_models(w)),
     shell:
         call(
             "scoring.corpus.subwords:encode_pairs",
             train="input.train",
-            model="input.model",
+            models="params.models",
             output="output",
             threads="threads",
         )

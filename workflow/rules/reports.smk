@@ -1,44 +1,102 @@
-# From finished runs to a page and its JSON.
+# From finished runs and scores to pages and their JSON.
 
 
-def run_folders(wildcards):
-    return plan.run_folders(wildcards.corpus, wildcards.scorer, wildcards.pacing)
+@checked
+def experiment(wildcards):
+    return runs.experiment(**wildcards)
 
 
 def run_files(wildcards):
-    test = f"test-beam{settings.decode.beam}"
+    planned = experiment(wildcards)
+    tests = [f"test-beam{planned['beam']}.{ending}" for ending in ("txt", "json", "parquet")]
     return [
         f"{folder}/{name}"
-        for folders in run_folders(wildcards).values()
+        for arms in (planned["folders"], *planned["shorter"].values())
+        for folders in arms.values()
         for folder in folders
-        for name in ("run.json", "served.parquet", f"{test}.txt", f"{test}.json")
+        for name in ("run.json", "served.parquet", *tests)
     ]
 
 
 rule experiment_report:
     input:
-        checked(run_files),
-        multiext("data/{corpus}/", "train.parquet", "test.parquet", "summary.json"),
+        run_files,
+        multiext("data/{corpus}/", "train.parquet", "dev.parquet", "test.parquet", "summary.json"),
         "data/{corpus}/scores/{scorer}.parquet",
+        "data/{corpus}/shards/{scorer}",
     output:
         page="reports/{corpus}_{scorer}_{pacing}.html",
         numbers="reports/{corpus}_{scorer}_{pacing}.json",
     log:
         "data/{corpus}/logs/report-{scorer}_{pacing}.log",
+    threads: CPUS
     params:
-        experiment=lambda w: json.dumps(
-            {
-                **w,
-                "beam": settings.decode.beam,
-                "subwords_wanted": settings.subwords.size,
-                "folders": run_folders(w),
-                "credits": json.loads(plan.credits(w.corpus)),
-            }
+        experiment=lambda w: json.dumps(experiment(w)),
+    shell:
+        call(
+            "workflow.report.experiment_page:write_report",
+            experiment="params.experiment",
+            page="output.page",
+            numbers="output.numbers",
+        )
+
+
+use rule experiment_report as variant_report with:
+    output:
+        page="reports/{variant}/{corpus}_{scorer}_{pacing}.html",
+        numbers="reports/{variant}/{corpus}_{scorer}_{pacing}.json",
+    log:
+        "data/{corpus}/logs/report-{variant}_{scorer}_{pacing}.log",
+
+
+rule corpus_report:
+    input:
+        multiext("data/{corpus}/", "train.parquet", "rejected.parquet", "summary.json"),
+        checked(lambda w: list(table_scores(w).values())),
+    output:
+        page="reports/{corpus}.html",
+        numbers="reports/{corpus}.json",
+    log:
+        "data/{corpus}/logs/report.log",
+    wildcard_constraints:
+        corpus=rf"(?!index\.){NAME}",
+    threads: CPUS
+    params:
+        scorers=json.dumps(settings.table),
+        credits=lambda w: json.dumps(plan.credits(w.corpus)),
+    shell:
+        call(
+            "workflow.report.corpus_page:write_report",
+            corpus="wildcards.corpus",
+            scorers="params.scorers",
+            credits="params.credits",
+            page="output.page",
+            numbers="output.numbers",
+        )
+
+
+def indexed_reports(_wildcards):
+    return runs.grid_reports() or built_reports()
+
+
+rule index_report:
+    input:
+        lambda w: runs.grid_reports(),
+    output:
+        page="reports/index.html",
+        numbers="reports/index.json",
+    log:
+        "data/index.log",
+    params:
+        reports=lambda w: json.dumps(indexed_reports(w)),
+        # Without a grid, reports are shown as they stand: as inputs, they might retrain.
+        fingerprints=lambda w: (
+            [] if runs.grid_reports() else plan.files.fingerprints(built_reports())
         ),
     shell:
         call(
-            "workflow.report.page:write_report",
-            experiment="params.experiment",
+            "workflow.report.index_page:write_report",
+            reports="params.reports",
             page="output.page",
             numbers="output.numbers",
         )

@@ -2,9 +2,15 @@
 
 from scoring.scorers.settings import KINDS
 
+
+def scorer_module(kind):
+    """`pilot` trains models, and `scoring` may not import `train`."""
+    return "train.pilot" if kind == "pilot" else f"scoring.scorers.{kind.replace('-', '_')}"
+
+
 # One named rule for each kind: score_length, score_rarity and so on.
 for kind in KINDS:
-    rule_name = f"score_{kind}"
+    rule_name = f"score_{kind.replace('-', '_')}"
     if any(each.name == rule_name for each in user_rules):
         rule_name += "_built_in"
 
@@ -17,16 +23,20 @@ for kind in KINDS:
             "data/{corpus}/raw_scores/{scorer}.parquet",
         log:
             "data/{corpus}/logs/score-{scorer}.log",
+        benchmark:
+            "data/{corpus}/logs/score-{scorer}.tsv"
         threads: CPUS
+        resources:
+            gpu=lambda w: plan.scorer_gpus(w.scorer),
         params:
             settings=lambda w: plan.scorer(w.scorer),
             fingerprints=lambda w: plan.files.fingerprints(plan.scorer_files(w.scorer)),
             # `shell` is evaluated after the loop has ended, so it cannot use `kind` itself.
-            kind=kind,
-            code=code_digest(f"scoring.scorers.{kind}"),
+            module=scorer_module(kind),
+            code=code_digest(scorer_module(kind)),
         shell:
             call(
-                "scoring.scorers.{params.kind}:score",
+                "{params.module}:score",
                 table="input[0]",
                 output="output",
                 settings="params.settings",
@@ -94,7 +104,7 @@ rule shards:
     input:
         scores="data/{corpus}/scores/{scorer}.parquet",
         pieces="data/{corpus}/pieces.parquet",
-        subwords="data/{corpus}/subwords.model",
+        subwords=subword_models,
         summary="data/{corpus}/summary.json",
         dev="data/{corpus}/dev.parquet",
         test="data/{corpus}/test.parquet",
@@ -103,12 +113,14 @@ rule shards:
     log:
         "data/{corpus}/logs/shards-{scorer}.log",
     threads: CPUS
+    params:
+        subwords=lambda w: json.dumps(subword_models(w)),
     shell:
         call(
             "scoring.shards:write_shards",
             scores="input.scores",
             pieces="input.pieces",
-            subwords="input.subwords",
+            subwords="params.subwords",
             summary="input.summary",
             dev="input.dev",
             test="input.test",

@@ -1,14 +1,19 @@
 # Settings, the user's own rules, and the share of the machine.
 
 import json
+import os
 import sys
 from pathlib import Path
 
 from scoring.errors import InputError
-from workflow.commands import JOB, available_cpus, call, code_digest, is_news
+from workflow.commands import JOB, call, code_digest, is_news
 from workflow.config_file import holds_settings
+from workflow.locks import OWNER, take_over
+from workflow.machine import available_cpus, available_gpus, gpus_for
 from workflow.plan import Plan
+from workflow.run_plan import RunPlan, built_reports
 from workflow.settings import load_settings
+from workflow.user_files import as_inputs
 
 
 def checked(function):
@@ -41,6 +46,7 @@ wildcard_constraints:
     scorer=NAME,
     pacing=NAME,
     recipe=NAME,
+    variant=NAME,
 
 
 if Path("rules.smk").exists():
@@ -50,8 +56,16 @@ if Path("rules.smk").exists():
 
 user_rules = list(workflow.rules)
 plan = Plan(settings, lambda path: any(each.is_producer(path) for each in user_rules))
+runs = RunPlan(plan)
 
 # -j8 on two CPUs would start eight trainings that fight over them.
 CPUS = min(workflow.resource_settings.cores or available_cpus(), available_cpus())
 if not workflow.remote_exec and workflow.resource_settings.cores:
     workflow.register_resource("_cores", CPUS)
+if available_gpus() and "gpu" not in workflow.global_resources:
+    workflow.register_resource("gpu", available_gpus())
+
+if workflow.is_main_process:
+    take_over(Path(".snakemake"))
+elif workflow.remote_exec:
+    os.environ.pop(OWNER, None)

@@ -1,4 +1,4 @@
-# From shards to trained models and their test translations.
+# From shards to trained models and their translations.
 
 RUNS = "data/{corpus}/runs/{recipe}"
 RUN = RUNS + "/{arm}/seed-{seed}"
@@ -18,21 +18,22 @@ def arm_shards(wildcards):
     return f"data/{wildcards.corpus}/shards/{scorer}"
 
 
-def paced_by(wildcards):
-    """The baseline whose dev curve gives T, unless the settings give it."""
-    if wildcards.arm == "baseline" or settings.curriculum.steps:
+@checked
+def arm_baseline(wildcards):
+    if not runs.needs_baseline(wildcards.corpus, wildcards.recipe, wildcards.arm):
         return []
     return RUN.format(**{**wildcards, "arm": "baseline"}) + "/run.json"
 
 
-def arm_pacing(wildcards):
-    return "{}" if wildcards.arm == "baseline" else plan.pacing(wildcards.arm.partition("_")[2])
+@checked
+def training(wildcards):
+    return runs.named(wildcards.corpus, wildcards.recipe).settings
 
 
 rule train_curriculum:
     input:
         shards=arm_shards,
-        baseline=paced_by,
+        baseline=arm_baseline,
     output:
         multiext(RUN + "/", "model.pt", "run.json", "served.parquet"),
     log:
@@ -40,10 +41,14 @@ rule train_curriculum:
     wildcard_constraints:
         arm=f"{NAME}_{NAME}",
     priority: 1
-    threads: RUN_THREADS
+    threads: lambda w: max(RUN_THREADS, training(w).processes)
+    resources:
+        gpu=lambda w: gpus_for(training(w).device, training(w).processes),
     params:
-        settings=checked(lambda w: plan.training(w.corpus, w.recipe)),
-        pacing=checked(arm_pacing),
+        settings=lambda w: json.dumps(vars(training(w))),
+        pacing=checked(lambda w: json.dumps(vars(runs.arm_pacing(w.corpus, w.recipe, w.arm)))),
+        # Taking `output` keeps a param from being a rerun trigger: logging changes no result.
+        tensorboard=lambda w, output: json.dumps(settings.tensorboard),
     shell:
         call(
             "train.run:train_run",
@@ -54,6 +59,7 @@ rule train_curriculum:
             pacing="params.pacing",
             seed="wildcards.seed",
             label="'{wildcards.corpus} {wildcards.arm} seed {wildcards.seed}'",
+            tensorboard="params.tensorboard",
         )
 
 
@@ -71,9 +77,12 @@ rule decode_test:
     output:
         hypotheses=RUN + "/test-beam{beam}.txt",
         scores=RUN + "/test-beam{beam}.json",
+        sentences=RUN + "/test-beam{beam}.parquet",
     log:
         RUN + "/test-beam{beam}.log",
     threads: RUN_THREADS
+    resources:
+        gpu=lambda w: gpus_for(training(w).device),
     shell:
         call(
             "train.evaluate:decode_test",
@@ -82,4 +91,31 @@ rule decode_test:
             beam="wildcards.beam",
             hypotheses="output.hypotheses",
             scores="output.scores",
+        )
+
+
+rule back_translate:
+    input:
+        model=checked(lambda w: runs.reverse_model(w.corpus)),
+        texts=checked(lambda w: as_inputs(plan.monolingual(w.corpus).values())),
+    output:
+        "data/{corpus}/back-translated.parquet",
+    log:
+        "data/{corpus}/logs/back-translate.log",
+    threads: CPUS
+    resources:
+        gpu=lambda w: gpus_for(runs.recipe(w.corpus).settings.device),
+    params:
+        texts=lambda w: json.dumps(plan.monolingual(w.corpus)),
+        fingerprints=lambda w: plan.files.fingerprints(plan.monolingual(w.corpus).values()),
+        language=lambda w: json.dumps(plan.corpus(w.corpus).languages[1]),
+        beam=lambda w: runs.beam(w.corpus),
+    shell:
+        call(
+            "workflow.back_translation:back_translate",
+            model="input.model",
+            texts="params.texts",
+            language="params.language",
+            beam="params.beam",
+            output="output",
         )

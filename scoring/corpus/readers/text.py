@@ -100,9 +100,9 @@ class TextFile:
             place = end + 1
 
 
-def read_lines(path: Path) -> pl.DataFrame:
-    """A whole file that a scorer's settings name, as `line` and `text`."""
-    blocks = list(TextFile.of(Source(path, str(path)), None, ()).lines())
+def read_lines(path: Path, languages: tuple[str, ...] = ()) -> pl.DataFrame:
+    """A whole file of single sentences, as `line` and `text`."""
+    blocks = list(TextFile.of(Source(path, str(path)), None, languages).lines())
     if not blocks:
         raise InputError(f"{path} is empty.")
     return pl.concat(blocks)

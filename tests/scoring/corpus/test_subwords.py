@@ -7,11 +7,10 @@ from scoring.corpus.subwords import encode_pairs, learn_subwords
 
 def learned(folder, pairs, threads=1, **settings):
     train, model = folder / "train.parquet", folder / "subwords.model"
-    pl.DataFrame(pairs, ["source", "target"], orient="row").with_row_index("id").write_parquet(
-        train
-    )
+    table = pl.DataFrame(pairs, ["source", "target"], orient="row").with_row_index("id")
+    table.with_columns(origin=pl.lit("a.tsv")).write_parquet(train)
     learn_subwords(train, model, SubwordSettings(**settings), threads)
-    encode_pairs(train, model, folder / "pieces.parquet", threads)
+    encode_pairs(train, [model], folder / "pieces.parquet", threads)
     return SentencePieceProcessor(str(model)), pl.read_parquet(folder / "pieces.parquet")
 
 

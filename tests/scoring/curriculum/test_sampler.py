@@ -1,3 +1,4 @@
+from copy import copy
 from itertools import islice
 
 import numpy as np
@@ -28,8 +29,7 @@ def test_nothing_above_competence_is_served_and_tokens_stay_on_budget(
     for step, draw in enumerate(draws(lengths, pacing, batch_tokens, 25)):
         assert draw.competence == max(pacing.competence(step), 1 / len(lengths))
         assert (draw.rows.max() + 1) / len(lengths) <= draw.competence
-        assert draw.target_tokens == sum(lengths[row] for row in draw.rows)
-        total += draw.target_tokens
+        total += sum(lengths[row] for row in draw.rows)
         assert 0 <= total - (step + 1) * batch_tokens < max(lengths)
 
 
@@ -49,3 +49,14 @@ def test_the_seed_decides_the_order():
         list(draws([3] * 500, Pacing(), 90, 1, seed)[0].rows) for seed in (1, 1, 2)
     )
     assert first == again != other
+
+
+@given(st.integers(1, 50), st.integers(0, 20))
+def test_a_sampler_carries_on_from_anothers_position(pairs, done):
+    first, second = (
+        Sampler(np.arange(1, pairs + 1) / pairs, np.full(pairs, 3), Pacing(2, 0.1, 15), 20.5, 1)
+        for _ in range(2)
+    )
+    list(islice(first, done))
+    second.position = copy(first.position)
+    assert all(list(next(first).rows) == list(next(second).rows) for _ in range(10))

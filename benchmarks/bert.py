@@ -1,0 +1,86 @@
+"""Times exact `bert` against minicons, on short and long sentences. Models are loaded off the clock."""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from benchmarks.common import TATOEBA, read_pairs
+from scoring.scorers.settings import MULTILINGUAL_BERT
+from workflow.commands import KEEP_MEMORY
+
+TIMER = """
+import json, sys, time
+model, option, sentences = json.load(sys.stdin)
+{setup}
+score(["Bonjour."])
+started = time.perf_counter()
+scores = list(score(sentences))
+print(json.dumps([time.perf_counter() - started, scores]))
+"""
+OURS = """
+from scoring.neural.masked import MaskedScorer
+from scoring.scorers.settings import Bert
+score = MaskedScorer(Bert(model=model, precision=option, device="cpu")).score
+"""
+PEER = """
+from minicons.scorer import MaskedLMScorer
+scorer = MaskedLMScorer(model, "cpu")
+def score(sentences):
+    order = sorted(sentences, key=lambda text: len(scorer.tokenizer.tokenize(text)))
+    batches = [order[start : start + option] for start in range(0, len(order), option)]
+    costs = [each for some in batches for each in scorer.sequence_score(some, lambda x: -x.sum().item())]
+    return map(dict(zip(order, costs)).get, sentences)
+"""
+
+
+def timed(
+    python: str | Path, setup: str, option: str | int, sentences: list[str]
+) -> tuple[float, list[float]]:
+    done = subprocess.run(
+        ["env", *KEEP_MEMORY, python, "-c", TIMER.format(setup=setup)],
+        input=json.dumps([MULTILINGUAL_BERT, option, sentences]),
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        sys.exit(done.stderr)
+    seconds, scores = json.loads(done.stdout.splitlines()[-1])
+    return seconds, scores
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds mirror/ and samples/")
+    parser.add_argument("python", type=Path, help="of an environment with minicons")
+    parser.add_argument("--short", type=int, default=60, help="Tatoeba sentences")
+    parser.add_argument("--long", type=int, default=10, help="newstest sentences")
+    parser.add_argument("--batches", type=int, nargs="+", default=[1, 4], help="minicons' sizes")
+    parser.add_argument("--precisions", nargs="+", default=["auto", "int8"])
+    arguments = parser.parse_args()
+
+    news = {code: f"samples/wmt-plain/newstest2016-ende.{code}.gz" for code in ("en", "de")}
+    for name, pairs, count in (
+        ("short", read_pairs(arguments.data, ("fr", "en"), file=TATOEBA), arguments.short),
+        ("long", read_pairs(arguments.data, ("en", "de"), **news), arguments.long),
+    ):
+        sentences = pairs["source"].unique(maintain_order=True).sample(count, seed=1).to_list()
+        runs = {size: timed(arguments.python, PEER, size, sentences) for size in arguments.batches}
+        for size, (seconds, _) in runs.items():
+            print(f"{name}: minicons in batches of {size}: {count / seconds:.2f} sentences/s")
+        peer, expected = min(runs.values())
+        for precision in arguments.precisions:
+            seconds, scores = timed(sys.executable, OURS, precision, sentences)
+            print(
+                f"{name}: gradatim, {precision}: {count / seconds:.2f} sentences/s, "
+                f"{peer / seconds:.1f}x; largest gap {np.abs(np.subtract(scores, expected)).max():.4f} "
+                f"nats, Spearman {spearmanr(scores, expected)[0]:.4f}"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+"""Predicts what each piece would cost if it were masked, from one unmasked pass.
+
+A masked model's middle layers already show how well a piece fits. A small network reads that from
+them, having learned from the true costs of a sample. Only the lower layers run, and only once.
+"""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from scoring.errors import InputError
+from scoring.neural.contexts import ContextCounts
+from scoring.neural.masked import BATCH_LIMITS, MaskedScorer
+from scoring.neural.pretrained import Window, alike_windows
+
+# The norms whose outputs are read, as shares of the way through the model. In BERT they follow
+# layers 3 and 5, and the attention of layer 7.
+DEPTHS = (6 / 24, 10 / 24, 13 / 24)
+HIDDEN, DROPOUT = 128, 0.1
+EPOCHS, BATCH_PIECES, RATE, WEIGHT_DECAY = 5, 256, 1e-3, 0.2
+# The few count features would otherwise be drowned by the many of the layers.
+COUNT_WEIGHT = 3.0
+
+
+def norms_read(teacher: MaskedScorer) -> list[nn.Module]:
+    layers = teacher.layers() or nn.ModuleList()
+    norms = [each for each in layers.modules() if type(each).__name__.endswith("Norm")]
+    if not norms:
+        raise InputError(
+            "bert-fast cannot find this model's layers. Use `kind: bert` and `passes`."
+        )
+    places = sorted({max(1, round(share * len(norms))) for share in DEPTHS})
+    return [norms[place - 1] for place in places]
+
+
+class _DeepEnough(Exception):
+    pass
+
+
+class Student:
+    def __init__(
+        self,
+        teacher: MaskedScorer,
+        counts: ContextCounts,
+        windows: Sequence[Window],
+        costs: NDArray[np.floating],
+        seed: int,
+    ) -> None:
+        """Learns the `costs` of the `windows`."""
+        self._teacher, self._counts, self._norms = teacher, counts, norms_read(teacher)
+        features = self._features(windows)
+        self._mean, self._scale = (
+            features.mean(0),
+            1 / features.std(0, correction=0).clamp(min=1e-3),
+        )
+        self._scale[len(self._norms) * teacher.model.config.hidden_size :] *= COUNT_WEIGHT
+        torch.manual_seed(seed)
+        device = features.device
+        self._hidden = nn.Linear(features.shape[1], 2 * HIDDEN).to(device)
+        self._output = nn.Linear(HIDDEN, 1).to(device)
+        self._fit(features, torch.tensor(costs, dtype=torch.float32, device=device))
+
+    def score(self, sentences: list[str]) -> NDArray[np.float64]:
+        windows = self._teacher.windows(sentences)
+        with torch.no_grad():
+            costs = self._predict(self._features(windows)).cpu().numpy() if windows else np.empty(0)
+        return self._teacher.totals(windows, costs, len(sentences))
+
+    @torch.no_grad()
+    def _features(self, windows: Sequence[Window]) -> Tensor:
+        """[scored pieces, the layers' states and the counts]"""
+        model, device = self._teacher.model, self._teacher.hardware.device
+        counted = torch.from_numpy(self._counts.features(windows))
+        width = len(self._norms) * model.config.hidden_size
+        features = torch.empty(len(counted), width + counted.shape[1], device=device)
+        features[:, width:] = counted
+        by_window = features[:, :width].split([len(window.scored) for window in windows])
+        for numbers in alike_windows(windows, BATCH_LIMITS[device.type][0]):
+            pieces = torch.tensor([windows[number].pieces for number in numbers], device=device)
+            for number, row in zip(numbers, self._states(pieces), strict=True):
+                scored = windows[number].scored
+                by_window[number].copy_(row[scored.start : scored.stop])
+        return features
+
+    def _states(self, pieces: Tensor) -> Tensor:
+        states = []
+
+        def keep(_norm: nn.Module, _inputs: object, output: Tensor) -> None:
+            states.append(output)
+            if len(states) == len(self._norms):
+                raise _DeepEnough
+
+        with ExitStack() as hooks, suppress(_DeepEnough):
+            for norm in self._norms:
+                hooks.enter_context(norm.register_forward_hook(keep))
+            self._teacher.model.base_model(input_ids=pieces)
+        return torch.cat(states, dim=2)
+
+    def _predict(self, features: Tensor, training: bool = False) -> Tensor:
+        hidden = self._hidden((features - self._mean).mul_(self._scale))
+        gate, value = functional.dropout(hidden, DROPOUT, training).chunk(2, dim=1)
+        return functional.softplus(2 * self._output(functional.gelu(gate) * value)[:, 0] + 1)
+
+    def _fit(self, features: Tensor, costs: Tensor) -> None:
+        parameters = [*self._hidden.parameters(), *self._output.parameters()]
+        optimiser = torch.optim.AdamW(parameters, weight_decay=WEIGHT_DECAY, fused=True)
+        batches = [
+            rows for _ in range(EPOCHS) for rows in torch.randperm(len(costs)).split(BATCH_PIECES)
+        ]
+        for step, rows in enumerate(batches, 1):
+            done = step / len(batches)
+            optimiser.param_groups[0]["lr"] = RATE * min(10 * done, 1.1 * (1 - done))
+            predicted = self._predict(features[rows], training=True)
+            ((predicted - costs[rows]).square().sum() / BATCH_PIECES).backward()
+            optimiser.step()
+            optimiser.zero_grad()

@@ -1,0 +1,81 @@
+"""`norm`: the sum of the norms of a sentence's word vectors (Liu et al., 2020).
+
+Skip-gram gives short vectors to words that go with anything, and long ones to those that keep narrow
+company.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from gensim.models import FastText, KeyedVectors
+
+from scoring.errors import InputError
+from scoring.hashing import text_hashes
+from scoring.scorers.settings import Norm
+from scoring.scorers.sides import check_known, reduced, score_sides, tokens
+from scoring.tables import in_slices
+
+LEAST_COUNT = 5
+# fastText's own defaults, but for a smaller table of character n-grams.
+SKIP_GRAM = {"sg": 1, "vector_size": 100, "alpha": 0.05, "sample": 1e-4, "bucket": 200_000}
+# Short of this many words, the text is read several times, or the vectors would barely move.
+WANTED_WORDS, MOST_EPOCHS = 10_000_000, 50
+
+
+def score(table: Path, output: Path, settings: Norm) -> None:
+    def norms(sentences: pl.Series) -> pl.Series:
+        path = settings.file_for("vectors", sentences.name)
+        vectors = _loaded(path, sentences, settings) if path else _learned(sentences, settings)
+        lengths = pl.Series(np.linalg.norm(vectors.vectors, axis=1), dtype=pl.Float64)
+        # A word too rare to have a vector is as hard as any.
+        norm = pl.element().replace_strict(vectors.index_to_key, lengths, default=lengths.max())
+        sums = (
+            _words(block, settings).list.eval(norm).list.sort().list.sum()
+            for block in in_slices(sentences, 200_000)
+        )
+        return reduced(pl.concat(sums), sentences, settings)
+
+    score_sides(norms, table, output, settings, costly=True)
+
+
+def _words(sentences: pl.Series, settings: Norm) -> pl.Series:
+    return sentences.to_frame().select(tokens(settings.unit).cast(pl.List(pl.String))).to_series()
+
+
+class _Text:
+    """Read anew for each epoch. As Python strings, all of it at once would take gigabytes."""
+
+    def __init__(self, words: pl.Series) -> None:
+        self._words = words
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return (words for block in in_slices(self._words, 5000) for words in block.to_list())
+
+
+def _learned(sentences: pl.Series, settings: Norm) -> KeyedVectors:
+    words = _words(sentences, settings) if settings.unit == "piece" else None
+    texts = sentences if words is None else words.list.join(" ")
+    order = np.argsort(text_hashes(texts, "word vectors", settings.seed))[: settings.sample]
+    sample = _words(sentences.gather(order), settings)
+    # One worker, because several would race and give other vectors each time.
+    model = FastText(**SKIP_GRAM, min_count=LEAST_COUNT, seed=settings.seed, workers=1)
+    model.build_vocab(_Text(sample))
+    if not len(model.wv):
+        raise InputError(f"norm needs more text: no word occurs {LEAST_COUNT} times.")
+    epochs = min(MOST_EPOCHS, -(-WANTED_WORDS // model.corpus_total_words))
+    model.train(_Text(sample), total_examples=len(sample), epochs=epochs)
+    return model.wv
+
+
+def _loaded(path: Path, sentences: pl.Series, settings: Norm) -> KeyedVectors:
+    try:
+        vectors = KeyedVectors.load_word2vec_format(path.absolute(), encoding="utf-8-sig")
+    except (ValueError, EOFError) as error:
+        raise InputError(
+            f"{path} is not in the text format of word2vec and fastText, whose first line gives the "
+            f"numbers of words and of dimensions: {str(error)[:100]}"
+        ) from error
+    check_known(path, vectors, sentences, settings.unit)
+    return vectors

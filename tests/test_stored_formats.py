@@ -1,0 +1,52 @@
+"""What a released gradatim stored still opens. The files were made from sentences of `demo`'s grammar."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+
+from scoring.curriculum.pacing import Pacing
+from scoring.curriculum.shard_folder import ShardFolder
+from scoring.errors import InputError
+from scoring.storage import read_json
+from train.checkpoints import Checkpoint
+from train.run import train_run
+from workflow.show import describe
+
+STORED = Path(__file__).with_name("stored") / "format-1"
+
+
+def test_a_checkpoint_translates_as_it_did():
+    checkpoint = Checkpoint.load(STORED / "run/model.pt")
+    checkpoint = replace(checkpoint, settings=replace(checkpoint.settings, precision="float32"))
+    sources = ShardFolder(STORED / "shards").held_out("test").sources
+    expected = (STORED / "run/test-beam5.txt").read_text().splitlines()
+    assert checkpoint.translator().translate(sources, beam=5) == expected
+
+
+def test_shards_train_and_tables_show(tmp_path):
+    settings = replace(Checkpoint.load(STORED / "run/model.pt").settings, steps=4)
+    train_run(STORED / "shards", tmp_path, settings, Pacing(1, 0.1, 3), seed=1)
+    early, late = read_json(tmp_path / "run.json")["curve"]
+    assert early["dev_loss_admitted"] is None and late["dev_loss_admitted"] == late["dev_loss"]
+    pairs = len(ShardFolder(STORED / "shards").pairs().targets)
+    assert pairs > 300 and f"{pairs} rows" in describe(STORED / "scores.parquet", None, 1)
+
+
+class Touches:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_loading_runs_no_pickled_code_and_refuses_a_later_format(tmp_path):
+    torch.save({"format": 1, "weights": Touches(tmp_path / "ran")}, tmp_path / "model.pt")
+    with pytest.raises(InputError, match="not a gradatim checkpoint"):
+        Checkpoint.load(tmp_path / "model.pt")
+    assert not (tmp_path / "ran").exists()
+    torch.save({"format": 99}, tmp_path / "model.pt")
+    with pytest.raises(InputError, match="Upgrade gradatim"):
+        Checkpoint.load(tmp_path / "model.pt")

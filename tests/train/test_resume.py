@@ -1,0 +1,123 @@
+"""Whatever happens to a run on its way, it ends where an undisturbed one does."""
+
+from dataclasses import replace
+
+import polars as pl
+import pytest
+import torch
+
+from scoring.curriculum.pacing import Pacing
+from scoring.errors import InputError
+from scoring.storage import read_json
+from train.checkpoints import Checkpoint
+from train.loop import Trainer
+from train.run import train_run
+
+PACING = Pacing(initial=0.01, follows="norm")
+
+
+@pytest.fixture
+def settings(brief):
+    return replace(brief, steps=45, width=32, dropout=0.1, average=0.9, negatives=50, evaluations=3)
+
+
+@pytest.fixture
+def updates(monkeypatch):
+    """The steps taken, in order. Those in `stops` are interrupted once."""
+
+    class Log(list):
+        stops = ()
+
+    log, update = Log(), Trainer.update
+
+    def logged(trainer):
+        if trainer.step in log.stops:
+            log.stops = [step for step in log.stops if step != trainer.step]
+            raise KeyboardInterrupt
+        log.append(trainer.step)
+        update(trainer)
+
+    monkeypatch.setattr(Trainer, "update", logged)
+    return log
+
+
+def assert_same_run(first, second, **tolerance):
+    weights = [Checkpoint.load(folder / "model.pt").weights for folder in (first, second)]
+    torch.testing.assert_close(*weights, **{"rtol": 0, "atol": 0, **tolerance})
+    served = [pl.read_parquet(folder / "served.parquet") for folder in (first, second)]
+    assert served[0].equals(served[1])
+    losses = [
+        [p["loss"] for p in read_json(folder / "run.json")["curve"]] for folder in (first, second)
+    ]
+    assert losses[0] == pytest.approx(losses[1], abs=tolerance.get("atol", 0))
+
+
+@pytest.mark.parametrize("options", [{}, {"architecture": "bilstm", "optimiser": "amsgrad"}])
+def test_an_interrupted_run_ends_as_an_unbroken_one(shards, tmp_path, settings, updates, options):
+    settings = replace(settings, **options)
+    updates.stops = [7, 15, 44]
+    for _ in range(3):
+        with pytest.raises(KeyboardInterrupt):
+            train_run(shards, tmp_path / "broken", settings, PACING, seed=1)
+    for _ in range(2):  # the second, as after a kill between its end and Snakemake's noting it
+        (tmp_path / "broken/model.pt").unlink(missing_ok=True)
+        train_run(shards, tmp_path / "broken", settings, PACING, seed=1)
+    assert updates == [*range(7), *range(6, 45)]
+    train_run(shards, tmp_path / "whole", settings, PACING, seed=1)
+    assert_same_run(tmp_path / "broken", tmp_path / "whole")
+
+
+def test_nothing_else_resumes_a_run(shards, make_shards, tmp_path, brief, updates, capsys):
+    train_run(shards, tmp_path, brief, Pacing(), 1)
+    (state,) = tmp_path.glob("resume/*.pt")
+    state.write_bytes(state.read_bytes()[:5000])
+    for arguments in (
+        (shards, tmp_path, brief, Pacing(), 1),
+        (shards, tmp_path, replace(brief, momentum=0.8), Pacing(), 1),
+        (shards, tmp_path, brief, Pacing(2, 0.5, 3), 1),
+        (shards, tmp_path, brief, Pacing(), 2),
+        (make_shards(joint=False), tmp_path, brief, Pacing(), 1),
+    ):
+        train_run(*arguments)
+    assert updates == [*range(6)] * 6
+    assert capsys.readouterr().err.count("Training starts over") == 1
+
+
+@pytest.fixture
+def smooth(brief):
+    """With no ReLU-like rounding in the optimiser, so that sums in another order barely differ."""
+    return replace(
+        brief, optimiser="adam", learning_rate=0.01, adam_epsilon=1e-3, clip=1, negatives=50
+    )
+
+
+def test_two_processes_equal_one(shards, tmp_path, smooth):
+    train_run(shards, tmp_path / "one", smooth, Pacing(2, 0.1, 4), seed=1)
+    train_run(shards, tmp_path / "two", replace(smooth, processes=2), Pacing(2, 0.1, 4), seed=1)
+    assert_same_run(tmp_path / "one", tmp_path / "two", atol=1e-4)
+
+
+def test_accumulation_equals_a_larger_batch(shards, tmp_path, smooth):
+    train_run(shards, tmp_path / "whole", smooth, Pacing(), seed=1)
+    train_run(
+        shards, tmp_path / "parts", replace(smooth, batch_tokens=50, accumulation=4), Pacing(), 1
+    )
+    assert_same_run(tmp_path / "whole", tmp_path / "parts", atol=1e-4)
+
+
+def test_a_batch_that_does_not_fit_is_split(shards, tmp_path, smooth, monkeypatch):
+    train_run(shards, tmp_path / "roomy", smooth, Pacing(), seed=1)
+    gradients, most_pairs = Trainer._gradients, 9
+
+    def cramped(trainer, rows, *others):
+        loss = gradients(trainer, rows, *others)  # so that there are gradients to be thrown away
+        if len(rows) > most_pairs:
+            raise torch.OutOfMemoryError
+        return loss
+
+    monkeypatch.setattr(Trainer, "_gradients", cramped)
+    train_run(shards, tmp_path / "cramped", smooth, Pacing(), seed=1)
+    assert_same_run(tmp_path / "roomy", tmp_path / "cramped", atol=1e-4)
+    most_pairs = 0
+    with pytest.raises(InputError, match="one pair does not fit"):
+        train_run(shards, tmp_path / "hopeless", smooth, Pacing(), seed=1)

@@ -1,0 +1,71 @@
+from types import SimpleNamespace
+
+import polars as pl
+import pytest
+
+from train.metrics import Bleu
+from workflow.report import breakdowns, timing
+from workflow.report.translations import differences
+
+
+def arms_of(references, **translations):
+    def run(lines):
+        rows = pl.DataFrame(Bleu(references, "en").by_sentence(lines))
+        return SimpleNamespace(sentences=rows.with_columns(translation=pl.Series(lines)))
+
+    return {arm: [run(lines)] for arm, lines in translations.items()}
+
+
+def test_bleu_by_length_and_by_difficulty():
+    references = ["a b c d", "e f g h", "i j k l"]
+    test = pl.DataFrame({"source": ["x " * 10, "x x", "y y"], "percentile": [0.2, 1.0, 0.81]})
+    arms = arms_of(references, baseline=["w x y z", *references[1:]])
+    for rows, groups in (
+        (breakdowns.by_length(test, arms), ["2", "10"]),
+        (breakdowns.by_difficulty(test, arms)[::-1], ["80–100%", "0–20%"]),
+    ):
+        assert [row["group"] for row in rows] == groups
+        assert [(row["sentences"], round(row["bleu"])) for row in rows] == [(2, 100), (1, 0)]
+
+
+def test_word_accuracy_by_frequency():
+    references = ["The cat saw the gnu", "The dog"]
+    arms = arms_of(references, baseline=["the cat saw a yak", "the cat"])
+    training = pl.Series(["the cat", "the dog", "the saw", "the a", "the"])
+    rows = breakdowns.by_frequency(pl.DataFrame({"target": references}), arms, training)
+    assert [(row["group"], row["words"], row["f_measure"]) for row in rows] == [
+        ("unseen", 1, 0),
+        ("1–4", 3, pytest.approx(2 * 2 / (3 + 4))),
+        ("5–19", 3, pytest.approx(2 * 2 / (3 + 2))),
+    ]
+
+
+def test_differences_from_the_reference():
+    assert differences("She sees a <b>dog.", "She saw a dog.") == [
+        ("She ", False),
+        ("sees ", True),
+        ("a ", False),
+        ("<b>", True),
+        ("dog.", False),
+    ]
+    assert differences("我看猫", "我爱猫") == [("我", False), ("看", True), ("猫", False)]
+
+
+def run_with(*bleus):
+    curve = [
+        {"step": 10 * n, "target_tokens": 100 * n, "seconds": n, "dev_bleu": bleu}
+        for n, bleu in enumerate(bleus, 1)
+    ]
+    return SimpleNamespace(record={"seed": 1, "curve": curve})
+
+
+def test_time_to_the_baseline_charges_scoring_and_admits_never():
+    arms = {"baseline": [run_with(5, 10, 15, 20)], "curriculum": [run_with(10, 30, 31, 32)]}
+    assert timing.time_to_baseline(arms, scoring=4.5)["relative"] == {
+        "step": 0.375,
+        "target_tokens": 0.375,
+        "seconds": 0.375,
+        "seconds_with_scoring": 1.5,
+    }
+    never = timing.time_to_baseline({**arms, "curriculum": [run_with(1, 2, 3, 19)]}, None)
+    assert (never["relative"], never["reached"], never["seeds"][0]["curriculum"]) == (None, 0, None)

@@ -1,0 +1,67 @@
+"""Teacher forcing: how likely a model finds given translations."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from scoring.curriculum.shard_folder import Sentences
+from scoring.hardware import Hardware
+from train.loss import block_rows
+from train.models.model import Model
+
+# Pieces of both sides in one batch.
+BATCH_PIECES = {"cpu": 4000, "cuda": 50_000}
+
+
+@contextmanager
+def inference(model: Model, hardware: Hardware) -> Iterator[None]:
+    """No dropout and no gradients, even for a model that is being trained."""
+    was_training = model.training
+    try:
+        with torch.inference_mode(), hardware.autocast():
+            model.eval()
+            yield
+    finally:
+        model.train(was_training)
+
+
+@dataclass(frozen=True)
+class Forced:
+    """By pair. Tokens include EOS, and costs are in nats, without label smoothing."""
+
+    costs: NDArray[np.float64]
+    correct: NDArray[np.float64]
+    tokens: NDArray[np.int64]
+
+    def loss(self, rows: NDArray[np.bool_] | NDArray[np.int64] | slice = slice(None)) -> float:
+        return float(self.costs[rows].sum() / self.tokens[rows].sum())
+
+    def accuracy(self) -> float:
+        return float(self.correct.sum() / self.tokens.sum())
+
+
+def forced(model: Model, sources: Sentences, targets: Sentences, hardware: Hardware) -> Forced:
+    tokens = targets.lengths + 1
+    order = np.argsort(tokens, kind="stable")
+    batches = np.cumsum((tokens + sources.lengths)[order]) // BATCH_PIECES[hardware.device.type]
+    sums = np.zeros((2, len(tokens)))
+    with inference(model, hardware):
+        for rows in np.split(order, np.flatnonzero(np.diff(batches)) + 1):
+            batch = model.batch(sources.select(rows), targets.select(rows))
+            block, found = block_rows(model.output_weight), []
+            for states, labels in zip(
+                model(batch).split(block), batch.labels.split(block), strict=True
+            ):
+                chances = model.logits(states).float().log_softmax(1)
+                costs = functional.nll_loss(chances, labels, reduction="none")
+                found.append(torch.stack([costs, chances.amax(1) == -costs]))
+            by_token = torch.cat(found, dim=1).double().cpu().numpy()
+            sums[:, rows] = np.add.reduceat(
+                by_token, np.cumsum(tokens[rows]) - tokens[rows], axis=1
+            )
+    return Forced(sums[0], sums[1], tokens)

@@ -1,0 +1,143 @@
+"""The Transformer's layers, in two styles.
+
+Ours has rotary positions, normalised queries and keys, squared ReLU, no gains or biases, and
+branches that start at zero. The classic one is that of Vaswani et al. (2017).
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from train.settings import TrainSettings
+
+KeysValues = tuple[Tensor, Tensor]  # each [rows, heads, length, head width]
+
+
+def _is_classic(settings: TrainSettings) -> bool:
+    return settings.architecture == "classic"
+
+
+def layer_norm(settings: TrainSettings) -> nn.LayerNorm:
+    return nn.LayerNorm(settings.width, elementwise_affine=_is_classic(settings))
+
+
+def _linear(settings: TrainSettings, inputs: int, outputs: int, last: bool = False) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs, bias=_is_classic(settings))
+    if _is_classic(settings):
+        nn.init.xavier_uniform_(layer.weight)
+        nn.init.zeros_(layer.bias)
+    else:
+        nn.init.normal_(layer.weight, std=0 if last else inputs**-0.5)
+    return layer
+
+
+class Residual(nn.Module):
+    """The path around a branch: its norm, before or after, and its dropout."""
+
+    def __init__(self, settings: TrainSettings, dropout: float) -> None:
+        super().__init__()
+        self.norm, self.dropout = layer_norm(settings), dropout
+        self.is_post = settings.norm == "post"
+
+    def enter(self, states: Tensor) -> Tensor:
+        entering: Tensor = states if self.is_post else self.norm(states)
+        return entering
+
+    def leave(self, states: Tensor, change: Tensor) -> Tensor:
+        states = states + functional.dropout(change, self.dropout, self.training)
+        leaving: Tensor = self.norm(states) if self.is_post else states
+        return leaving
+
+
+class Attention(nn.Module):
+    def __init__(self, settings: TrainSettings) -> None:
+        super().__init__()
+        width, self.heads = settings.width, settings.heads
+        self.query, self.key, self.value = (_linear(settings, width, width) for _ in range(3))
+        self.output = _linear(settings, width, width, last=True)
+
+    def keys_values(self, states: Tensor, turns: Tensor | None) -> KeysValues:
+        return self._to_heads(self.key(states), turns), self._to_heads(self.value(states), None)
+
+    def forward(
+        self, states: Tensor, turns: Tensor | None, memory: KeysValues, mask: Tensor | None
+    ) -> Tensor:
+        queries = self._to_heads(self.query(states), turns)
+        mixed = functional.scaled_dot_product_attention(queries, *memory, mask)
+        output: Tensor = self.output(mixed.transpose(1, 2).flatten(2))
+        return output
+
+    def weights(
+        self, states: Tensor, turns: Tensor | None, memory: KeysValues, mask: Tensor | None
+    ) -> Tensor:
+        """What `forward` mixes by: its result if each value is a one-hot of its own position."""
+        keys = memory[0]
+        places = torch.eye(keys.shape[2], dtype=keys.dtype, device=keys.device)
+        queries = self._to_heads(self.query(states), turns)
+        return functional.scaled_dot_product_attention(
+            queries, keys, places.expand(*keys.shape[:2], -1, -1), mask
+        )
+
+    def _to_heads(self, projected: Tensor, turns: Tensor | None) -> Tensor:
+        heads: Tensor = projected.unflatten(-1, (self.heads, -1))  # [rows, length, heads, width]
+        if turns is not None:
+            normed = functional.layer_norm(heads, heads.shape[-1:])
+            pairs = torch.view_as_complex(normed.float().unflatten(-1, (-1, 2)))
+            heads = torch.view_as_real(pairs * turns).flatten(-2).to(projected.dtype)
+        return heads.transpose(1, 2)
+
+
+class FeedForward(nn.Module):
+    def __init__(self, settings: TrainSettings) -> None:
+        super().__init__()
+        width, inner = settings.width, settings.ffn_width
+        self.squares = not _is_classic(settings)
+        self.up = _linear(settings, width, inner)
+        self.middle = nn.ModuleList(
+            _linear(settings, inner, inner) for _ in range(settings.ffn_layers - 2)
+        )
+        self.down = _linear(settings, inner, width, last=True)
+
+    def forward(self, states: Tensor) -> Tensor:
+        active = self.up(states.flatten(0, 1)).relu_()
+        for layer in self.middle:
+            active = layer(active).relu_()
+        output: Tensor = self.down(active * active if self.squares else active)
+        return output.view(states.shape)
+
+
+class Layer(nn.Module):
+    """An encoder layer. One that `decodes` also attends to the source."""
+
+    def __init__(self, settings: TrainSettings, dropout: float, decodes: bool) -> None:
+        super().__init__()
+        self.attention = Attention(settings)
+        if decodes:
+            self.source_attention = Attention(settings)
+            self.around_source = Residual(settings, dropout)
+        self.feed_forward = FeedForward(settings)
+        self.around_attention = Residual(settings, dropout)
+        self.around_feed_forward = Residual(settings, dropout)
+
+    def forward(
+        self,
+        states: Tensor,
+        turns: Tensor | None,
+        mask: Tensor | None,
+        source: KeysValues | None = None,
+        source_mask: Tensor | None = None,
+        past: KeysValues | None = None,
+    ) -> tuple[Tensor, KeysValues]:
+        entering = self.around_attention.enter(states)
+        keys, values = self.attention.keys_values(entering, turns)
+        if past:
+            keys, values = torch.cat([past[0], keys], dim=2), torch.cat([past[1], values], dim=2)
+        change = self.attention(entering, turns, (keys, values), mask)
+        states = self.around_attention.leave(states, change)
+        if source:
+            # A sentence's hypotheses attend to its source as one row of queries, so it is never copied.
+            entering = self.around_source.enter(states).view(len(source[0]), -1, states.shape[-1])
+            change = self.source_attention(entering, turns, source, source_mask)
+            states = self.around_source.leave(states, change.view(states.shape))
+        change = self.feed_forward(self.around_feed_forward.enter(states))
+        return self.around_feed_forward.leave(states, change), (keys, values)

@@ -1,0 +1,76 @@
+"""Data parallelism under torchrun. Every process draws the same update, and takes its share of it.
+
+Gradients are summed once, after the backward pass. PyTorch's DistributedDataParallel class sums
+them during it, and one process that retried a batch for lack of memory would hang the others.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TypeVar
+
+import torch
+from torch import Tensor, distributed
+
+_Value = TypeVar("_Value")
+# The others wait while the first process decodes dev.
+PATIENCE = timedelta(hours=2)
+
+
+def is_launched() -> bool:
+    return distributed.is_available() and distributed.is_torchelastic_launched()
+
+
+def _end_with_launcher(launcher: int) -> None:
+    """torchrun cannot stop its processes if it is killed itself."""
+    while os.getppid() == launcher:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+@dataclass(frozen=True)
+class Team:
+    rank: int = 0
+    size: int = 1
+
+    @classmethod
+    def join(cls, device: torch.device) -> "Team":
+        """The processes that torchrun started, or this one alone."""
+        if not is_launched() or os.environ["WORLD_SIZE"] == "1":
+            return cls()
+        threading.Thread(target=_end_with_launcher, args=[os.getppid()], daemon=True).start()
+        backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
+        distributed.init_process_group(backend, timeout=PATIENCE)
+        return cls(distributed.get_rank(), distributed.get_world_size())
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def add_up(self, loss: Tensor, parameters: Sequence[Tensor]) -> Tensor:
+        """Gives each process the sum of all their gradients, and of their losses."""
+        if self.size == 1:
+            return loss
+        # In a very small update a process may have had no pair.
+        gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
+        flat = torch.cat([*(gradient.flatten() for gradient in gradients), loss[None]])
+        distributed.all_reduce(flat)
+        parts = flat[:-1].split([parameter.numel() for parameter in parameters])
+        for parameter, part in zip(parameters, parts, strict=True):
+            parameter.grad = part.view_as(parameter)
+        return flat[-1].clone()
+
+    def agree(self, value: _Value) -> _Value:
+        """The first process's value."""
+        values = [value]
+        if self.size > 1:
+            distributed.broadcast_object_list(values, device=torch.device("cpu"))
+        return values[0]
+
+    def disband(self) -> None:
+        if self.size > 1:
+            distributed.barrier()
+            distributed.destroy_process_group()

@@ -1,0 +1,153 @@
+"""Named recipes: ours, and the published ones."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from train.settings import TrainSettings
+
+# Setting one of a pair sets aside the preset's other.
+_ALTERNATIVES = (
+    ("steps", "epochs"),
+    ("batch_tokens", "batch_sentences"),
+)
+# A rate that suits Muon makes Adam diverge.
+_USUAL_RATES = {"muon": 0.02, "adam": 0.002, "amsgrad": 0.002}
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Training settings, and the subwords and beam that go with them."""
+
+    train: TrainSettings
+    subwords: int = 4096
+    joint: bool = True
+    beam: int = 5
+
+
+def overridden(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Training settings under a user's."""
+    values = dict(values)
+    for pair in _ALTERNATIVES:
+        if any(overrides.get(key) is not None for key in pair):
+            values |= dict.fromkeys(pair)
+    if "warmup" in overrides:
+        values["warmup_steps"] = None
+    optimiser = str(overrides.get("optimiser", values["optimiser"]))
+    if (optimiser == "muon") != (values["optimiser"] == "muon"):
+        values["learning_rate"] = _USUAL_RATES.get(optimiser, values["learning_rate"])
+    return values | dict(overrides)
+
+
+def _noam_peak(width: int, warmup_steps: int) -> float:
+    return float((width * warmup_steps) ** -0.5)
+
+
+_TINY = TrainSettings()
+_PUBLISHED = TrainSettings(
+    architecture="classic",
+    norm="post",
+    encoder_layers=6,
+    decoder_layers=6,
+    width=512,
+    ffn_width=2048,
+    heads=8,
+    optimiser="adam",
+    weight_decay=0,
+    warmup=0,
+    schedule="constant",
+    evaluations=30,
+)
+_PLATANIOS = replace(
+    _PUBLISHED,
+    steps=100_000,
+    batch_tokens=5120,
+    optimiser="amsgrad",
+    learning_rate=0.001,
+    dropout=0.1,
+)
+
+PRESETS = {
+    "micro": Preset(
+        replace(_TINY, decoder_layers=1, width=64, ffn_width=192, steps=150, batch_tokens=600)
+    ),
+    "tiny": Preset(_TINY),
+    "small": Preset(
+        replace(
+            _TINY,
+            encoder_layers=3,
+            width=192,
+            ffn_width=512,
+            steps=6000,
+            epochs=30,
+            batch_tokens=3000,
+            learning_rate=0.01,
+            embedding_learning_rate=0.01,
+            weight_decay=0.05,
+        )
+    ),
+    "base": Preset(
+        replace(
+            _TINY,
+            encoder_layers=6,
+            decoder_layers=6,
+            width=512,
+            ffn_width=2048,
+            heads=8,
+            steps=20_000,
+            epochs=30,
+            batch_tokens=8000,
+            learning_rate=0.005,
+            embedding_learning_rate=0.005,
+            weight_decay=0.05,
+            negatives=None,
+        ),
+        subwords=8192,
+    ),
+    "bilstm": Preset(
+        replace(
+            _PUBLISHED,
+            architecture="bilstm",
+            encoder_layers=1,
+            decoder_layers=1,
+            width=256,
+            tied=False,
+            steps=None,
+            epochs=5,
+            patience=3,
+            evaluations=10,
+            learning_rate=0.001,
+            clip=5,
+            label_smoothing=0,
+        )
+    ),
+    "platanios": Preset(_PLATANIOS, subwords=32_000, beam=10),
+    "platanios-warmup": Preset(
+        replace(
+            _PLATANIOS, schedule="noam", warmup_steps=10_000, learning_rate=_noam_peak(512, 10_000)
+        ),
+        subwords=32_000,
+        beam=10,
+    ),
+    "kulokoski": Preset(
+        replace(
+            _PUBLISHED,
+            ffn_layers=3,
+            tied=False,
+            steps=None,
+            epochs=30,
+            batch_tokens=None,
+            batch_sentences=64,
+            max_output=40,
+            adam_beta2=0.98,
+            adam_epsilon=1e-9,
+            schedule="noam",
+            warmup_steps=15_000,
+            learning_rate=_noam_peak(512, 15_000),
+            dropout=0.01,
+        ),
+        subwords=32_000,
+        joint=False,
+        beam=1,
+    ),
+}

@@ -1,0 +1,51 @@
+"""Sampled softmax (Jean et al., 2015): an update's loss looks at part of the vocabulary.
+
+In a small model the output layer costs as much as all the others. The shortlist holds the update's
+own pieces and a sample of the rest, each weighted by the inverse of its chance, so that the
+softmax's denominator is estimated without bias.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from scoring.curriculum.shard_folder import EOS, Sentences
+from train.packing import to_device
+
+COUNTED_PAIRS = 100_000
+# Chances follow counts to this power: frequent pieces matter most, but rare ones must be seen too.
+COUNT_POWER = 0.5
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    pieces: Tensor
+    log_weights: Tensor
+    places: Tensor  # by piece of the whole vocabulary: its place in `pieces`
+
+    def narrow(
+        self, weight: Tensor, bias: Tensor | None, labels: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        bias = self.log_weights if bias is None else self.log_weights + bias[self.pieces]
+        return weight.index_select(0, self.pieces), bias, self.places[labels]
+
+
+class Shortlister:
+    def __init__(self, targets: Sentences, vocabulary: int, negatives: int) -> None:
+        rows = np.arange(0, len(targets), max(1, len(targets) // COUNTED_PAIRS))
+        counts = np.bincount(targets.select(rows).flat(), minlength=vocabulary)
+        weights = (counts + 1.0) ** COUNT_POWER
+        self._chances: NDArray[np.float64] = np.minimum(1, negatives * weights / weights.sum())
+
+    def draw(
+        self, targets: Sentences, random: np.random.Generator, device: torch.device
+    ) -> Shortlist:
+        chances = self._chances.copy()
+        chances[targets.flat()] = chances[EOS] = 1
+        chosen = random.random(len(chances)) < chances
+        log_weights = -np.log(chances[chosen], dtype=np.float32)
+        arrays = np.flatnonzero(chosen), log_weights, np.cumsum(chosen) - 1
+        return Shortlist(*(to_device(array, device) for array in arrays))

@@ -1,0 +1,60 @@
+"""What the pages read from a corpus's folder. Of a large corpus they read a sample."""
+
+import hashlib
+from pathlib import Path
+
+import polars as pl
+
+from scoring.storage import read_json
+from scoring.tables import SIDES, read_table, scan_table, stored_metadata
+from workflow.report.runs import Json
+from workflow.score_summary import easy_medium_hard
+
+SAMPLE_PAIRS = 200_000
+EXAMPLE_PAIRS = 4
+SHOWN_CHARACTERS = 600
+
+
+def about_corpus(name: str, credits: Json) -> Json:
+    summary = read_json(Path("data", name, "summary.json"))
+    del summary["format"]
+    return {"name": name, **credits, **summary}
+
+
+def digests(data: Path) -> dict[str, str]:
+    found = {}
+    for part in ("train", "dev", "test"):
+        with (data / f"{part}.parquet").open("rb") as stream:
+            found[f"{part}.parquet"] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return found
+
+
+def sample_of(path: Path, pairs: int, *columns: str) -> pl.DataFrame:
+    """The same rows of any table with a row for each of the `pairs`."""
+    table = scan_table(path).select(columns).with_row_index("row")
+    is_chosen = pl.col("row") % -(-pairs // SAMPLE_PAIRS) == 0
+    return table.filter(is_chosen).drop("row").collect(engine="streaming")
+
+
+def shortened(table: pl.DataFrame) -> pl.DataFrame:
+    text = pl.col(pl.String)
+    cut = text.str.head(SHOWN_CHARACTERS) + "…"
+    is_short = text.str.len_chars() <= SHOWN_CHARACTERS
+    return table.with_columns(pl.when(is_short).then(text).otherwise(cut))
+
+
+def examples(data: Path, scorer: str) -> dict[str, list[Json]]:
+    scores = read_table(data / "scores" / f"{scorer}.parquet")
+    groups = easy_medium_hard(scores, "percentile", EXAMPLE_PAIRS)
+    is_shown = pl.col("id").is_in(pl.concat(groups.values())["id"].implode())
+    text = scan_table(data / "train.parquet").filter(is_shown).select("id", *SIDES)
+    shown = shortened(text.collect(engine="streaming"))
+    return {
+        name: group.join(shown, on="id", maintain_order="left").fill_nan(None).to_dicts()
+        for name, group in groups.items()
+    }
+
+
+def scorer_settings(data: Path, scorer: str) -> Json | None:
+    settings: Json | None = stored_metadata(data / "scores" / f"{scorer}.parquet").get("scorer")
+    return settings

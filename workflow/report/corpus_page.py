@@ -1,0 +1,113 @@
+"""The page of a corpus: what cleaning removed, its lengths, and its scores. It trains nothing."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from scoring.tables import SIDES, scan_table
+from scoring.word_counts import count_words
+from workflow.report import charts, corpus_data
+from workflow.report.page import Charts, write_page
+from workflow.report.runs import Json
+from workflow.score_summary import spearman
+
+REJECTED_EXAMPLES, BINS = 3, 40
+# A histogram's last bar takes in this share of the pairs, so that one outlier cannot flatten it.
+TAIL = 0.001
+QUANTILES = {"min": 0, "10%": 0.1, "median": 0.5, "90%": 0.9, "max": 1}
+LIKE_LENGTH = 0.85
+REASONS = {
+    "malformed": "the row is not a pair",
+    "invalid_bytes": "it has bytes that its file's encoding does not allow",
+    "empty": "a side is empty",
+    "too_long": "a side is over the limit of words or characters",
+    "long_word": "a word is over the limit of characters",
+    "length_ratio": "one side is far longer than the other",
+    "copy": "the two sides are the same text",
+    "duplicate": "an earlier pair is the same",
+    "overlap": "a side is also in dev or test",
+    "wrong_language": "a side is in another language",
+}
+
+
+def write_report(corpus: str, scorers: list[str], credits: Json, page: Path, numbers: Path) -> None:
+    report = gather(corpus, scorers, credits)
+    write_page("corpus_page", report, corpus_charts(report), page, numbers)
+
+
+def gather(name: str, scorers: list[str], credits: Json) -> Json:
+    data, corpus = Path("data", name), corpus_data.about_corpus(name, credits)
+    pairs = corpus["kept"]["train"]
+    text = corpus_data.sample_of(data / "train.parquet", pairs, *SIDES)
+    lengths = pl.DataFrame({f"{side} words": count_words(text[side]) for side in SIDES})
+    scores = pl.DataFrame(
+        corpus_data.sample_of(data / "scores" / f"{scorer}.parquet", pairs, "difficulty")
+        .to_series()
+        .alias(scorer)
+        for scorer in scorers
+    )
+    correlations = spearman(scores.hstack(lengths), scorers)
+    return {
+        "corpus": corpus,
+        "sampled_pairs": len(text),
+        "rejected": [
+            _rejected(data, reason, count, corpus["read"])
+            for reason, count in corpus["rejected"].items()
+        ],
+        "lengths": {column.name: _distribution(column) for column in lengths},
+        "correlations": correlations,
+        "scorers": {
+            scorer: {
+                **_distribution(scores[scorer]),
+                "like_length": _like_length(correlations[scorer], lengths.columns),
+                "settings": corpus_data.scorer_settings(data, scorer),
+                "examples": corpus_data.examples(data, scorer),
+            }
+            for scorer in scorers
+        },
+    }
+
+
+def _rejected(data: Path, reason: str, count: int, read: int) -> Json:
+    pairs = scan_table(data / "rejected.parquet").filter(pl.col("reason") == reason)
+    shown = pairs.gather_every(-(-count // REJECTED_EXAMPLES)).collect(engine="streaming")
+    return {
+        "reason": reason,
+        "meaning": REASONS.get(reason, ""),
+        "pairs": count,
+        "share": count / read,
+        "examples": corpus_data.shortened(shown).to_dicts(),
+    }
+
+
+def _like_length(correlations: dict[str, float | None], lengths: list[str]) -> float | None:
+    closest = max((correlations[name] or 0 for name in lengths), key=abs)
+    return closest if abs(closest) >= LIKE_LENGTH else None
+
+
+def _distribution(column: pl.Series) -> Json:
+    values = column.cast(pl.Float64).to_numpy()
+    low, high = np.quantile(values, [TAIL, 1 - TAIL], method="nearest")
+    width = (high - low) / BINS or 1.0
+    # Bars that each hold the same number of whole values.
+    width = np.ceil(width) if (values == values.round()).all() else width
+    counts = np.bincount(((values.clip(low, high) - low) // width).astype(np.intp))
+    return {
+        "mean": float(values.mean()),
+        "quantiles": {name: float(np.quantile(values, at)) for name, at in QUANTILES.items()},
+        "bins": [
+            {"start": low + at * width, "end": low + (at + 1) * width, "share": count / len(values)}
+            for at, count in enumerate(counts.tolist())
+        ],
+    }
+
+
+def corpus_charts(report: Json) -> Charts:
+    found = {
+        f"length-{name.split()[0]}": charts.histogram(side["bins"], name.capitalize())
+        for name, side in report["lengths"].items()
+    }
+    for name, scorer in report["scorers"].items():
+        found[f"score-{name}"] = charts.histogram(scorer["bins"], f"Difficulty by {name}")
+    return {name: {"": chart} for name, chart in found.items()}

@@ -1,0 +1,61 @@
+"""The page of all the experiments, side by side."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from scoring.storage import read_json
+from workflow.report import charts
+from workflow.report.page import Charts, write_page
+from workflow.report.runs import Json
+from workflow.report.statistics import CONFIDENCE, judge
+
+
+def write_report(reports: list[Path], page: Path, numbers: Path) -> None:
+    report = gather(reports, page.parent)
+    write_page("index_page", report, index_charts(report), page, numbers)
+
+
+def gather(reports: list[Path], folder: Path) -> Json:
+    found = {path: read_json(path) for path in reports}
+    current = {path: each for path, each in found.items() if "test_error" in each["verdict"]}
+    # Bonferroni's allowance holds however the rows depend on each other, as they do by their baselines.
+    confidence = 1 - (1 - CONFIDENCE) / max(1, len(current))
+    return {
+        "confidence": CONFIDENCE,
+        "confidence_each": confidence,
+        "experiments": [
+            _row(each, path.relative_to(folder).with_suffix(".html"), confidence)
+            for path, each in current.items()
+        ],
+        "left_out": [str(path) for path in found if path not in current],
+    }
+
+
+def _row(report: Json, page: Path, confidence: float) -> Json:
+    baseline, curriculum = (
+        [run["test_bleu"] for run in report["runs"] if run["arm"] == arm]
+        for arm in ("baseline", "curriculum")
+    )
+    return {
+        "page": page.as_posix(),
+        "corpus": report["corpus"]["name"],
+        "synthetic": report["corpus"]["synthetic"],
+        **{key: report[key] for key in ("variant", "scorer", "pacing")},
+        "seeds": len(baseline),
+        "epochs": report["trend"]["epochs"],
+        **asdict(judge(baseline, curriculum, report["verdict"]["test_error"], confidence)),
+        "relative_time": report["time_to_baseline"]["relative"],
+        "reached": report["time_to_baseline"]["reached"],
+    }
+
+
+def index_charts(report: Json) -> Charts:
+    rows = [
+        {
+            "name": row["page"].removesuffix(".html").replace("_", " "),
+            "difference": row["difference"],
+            **dict(zip(("low", "high"), row["interval"] or (), strict=False)),
+        }
+        for row in report["experiments"]
+    ]
+    return {"differences": {"": charts.intervals(rows)}}

@@ -1,0 +1,87 @@
+"""What an experiment cost, and whether its budget was enough."""
+
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+import polars as pl
+
+from scoring.curriculum.pacing import first_reach
+from workflow.report.runs import Arms, Json
+
+UNITS = ("step", "target_tokens", "seconds")
+LAST_SHARE = 0.2
+# Smaller changes are within the noise of a dev set.
+GAIN_IN_BLEU, RISE_IN_LOSS = 0.2, 0.05
+
+
+def scoring_seconds(timings: list[Path]) -> float | None:
+    """From Snakemake's benchmark files; None if a rule kept none."""
+    if not all(path.is_file() for path in timings):
+        return None
+    tables = (pl.read_csv(path.read_bytes(), separator="\t") for path in timings)
+    return sum(float(table["s"][-1]) for table in tables)
+
+
+def time_to_baseline(arms: Arms, scoring: float | None) -> Json:
+    """When each run first reaches the final dev BLEU of its seed's baseline; None if it never does."""
+    seeds = []
+    for plain, paced in zip(arms["baseline"], arms["curriculum"], strict=True):
+        goal = plain.record["curve"][-1]["dev_bleu"]
+        seeds.append(
+            {
+                "seed": plain.record["seed"],
+                "dev_bleu": goal,
+                "baseline": _reach(plain.record["curve"], goal, 0),
+                "curriculum": _reach(paced.record["curve"], goal, scoring or 0),
+            }
+        )
+    reached = sum(seed["curriculum"] is not None for seed in seeds)
+    ratios = None
+    if reached == len(seeds) and all(seed["dev_bleu"] for seed in seeds):
+        ratios = {
+            unit: fmean(seed["curriculum"][unit] / seed["baseline"][unit] for seed in seeds)
+            for unit in (*UNITS, "seconds_with_scoring")
+        }
+    return {"seeds": seeds, "reached": reached, "relative": ratios, "scoring_seconds": scoring}
+
+
+def _reach(curve: list[Json], goal: float, scoring: float) -> Json | None:
+    scores = [point["dev_bleu"] for point in curve]
+    times = {unit: first_reach([point[unit] for point in curve], scores, goal) for unit in UNITS}
+    seconds = times["seconds"]
+    return None if seconds is None else {**times, "seconds_with_scoring": seconds + scoring}
+
+
+def baseline_trend(arms: Arms) -> Json:
+    """How the baselines' dev scores moved at the end, on average."""
+    gains, rises = [], []
+    for run in arms["baseline"]:
+        steps, bleus, losses = (
+            [point[name] for point in run.record["curve"]]
+            for name in ("step", "dev_bleu", "dev_loss")
+        )
+        gains.append(bleus[-1] - np.interp((1 - LAST_SHARE) * steps[-1], [0, *steps], [0, *bleus]))
+        rises.append(losses[-1] - min(losses))
+    return {
+        "epochs": fmean(run.record["epochs"] for run in arms["baseline"]),
+        "last_share": LAST_SHARE,
+        "last_gain": fmean(gains),
+        "still_improving": fmean(gains) > GAIN_IN_BLEU,
+        "loss_rise": fmean(rises),
+        "overfitting": fmean(rises) > RISE_IN_LOSS,
+    }
+
+
+def by_budget(budgets: dict[float, Arms], scoring: float | None) -> list[Json]:
+    """A row for each separately decayed run."""
+    return [
+        {
+            "share": share,
+            **{key: run.record[key] for key in ("arm", "seed", "steps", "test_bleu", "folder")},
+            "seconds_with_scoring": run.record["train_seconds"] + charge,
+        }
+        for share, arms in budgets.items()
+        for arm, charge in {"baseline": 0, "curriculum": scoring or 0}.items()
+        for run in arms[arm]
+    ]

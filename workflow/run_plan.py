@@ -1,0 +1,166 @@
+"""Answers the rules' questions about training: which settings, which runs, and in which folders."""
+
+import hashlib
+import json
+import math
+import re
+from dataclasses import asdict, dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from scoring.curriculum.pacing import Pacing
+from scoring.errors import InputError, unknown
+from train.presets import PRESETS, Preset
+from train.settings import TrainSettings
+from workflow.machine import gpus_for
+from workflow.plan import HARD_FIRST, REVERSE, Plan
+
+PACINGS: dict[str, dict[str, Any]] = {
+    "linear": {"power": 1.0},
+    "sqrt": {"power": 2.0},
+    "perplexity": {"follows": "perplexity"},
+    "norm": {"follows": "norm"},
+}
+_ROOT = re.compile(r"root-?([1-9]\d?)(?:-(\d+))?")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Its name holds a hash of its settings, so that runs with other settings are kept."""
+
+    name: str
+    settings: TrainSettings
+    share: float  # of the full budget
+
+
+class RunPlan:
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._settings = plan, plan.settings
+        self._recipes: dict[tuple[str, str | None, float], Recipe] = {}
+
+    def _default_preset(self, corpus: str) -> str:
+        has_gpu = gpus_for(self._settings.train.get("device", "auto"))
+        return self._plan.corpus(corpus).preset or ("base" if has_gpu else "tiny")
+
+    def preset(self, corpus: str) -> Preset:
+        return PRESETS[str(self._settings.train.get("preset", self._default_preset(corpus)))]
+
+    def subwords(self, corpus: str) -> dict[str, Any]:
+        preset, given = self.preset(corpus), self._settings.subwords
+        defaults = {"size": preset.subwords, "joint": preset.joint}
+        return {**given.model_dump(), **defaults, **given.model_dump(exclude_unset=True)}
+
+    def subword_models(self, corpus: str) -> list[str]:
+        names = ["subwords"] if self.subwords(corpus)["joint"] else ["subwords", "subwords.target"]
+        return [f"data/{corpus}/{name}.model" for name in names]
+
+    def beam(self, corpus: str) -> int:
+        return self._settings.decode.beam or self.preset(corpus).beam
+
+    def recipe(self, corpus: str, variant: str | None = None, share: float = 1.0) -> Recipe:
+        if (corpus, variant, share) not in self._recipes:
+            preset, training = self._settings.training(self._default_preset(corpus), variant)
+            training = replace(
+                training,
+                steps=_scaled(training.steps, share),
+                warmup_steps=_scaled(training.warmup_steps, share),
+                epochs=training.epochs and training.epochs * share,
+            )
+            digest = hashlib.sha256(json.dumps(asdict(training)).encode()).hexdigest()[:8]
+            self._recipes[corpus, variant, share] = Recipe(f"{preset}-{digest}", training, share)
+        return self._recipes[corpus, variant, share]
+
+    def named(self, corpus: str, name: str) -> Recipe:
+        settings = self._settings
+        for share, variant in product([1.0, *settings.budgets], [None, *settings.variants]):
+            if (recipe := self.recipe(corpus, variant, share)).name == name:
+                return recipe
+        raise InputError(
+            f"the runs in {name} have other settings; the present ones give {self.recipe(corpus).name}."
+        )
+
+    def pacing(self, name: str, share: float = 1.0) -> Pacing:
+        """Without `curriculum.steps`, the training job works out T."""
+        root = _ROOT.fullmatch(name)
+        if name not in PACINGS and not root:
+            raise InputError(
+                f"{unknown('pacing', name, [*PACINGS, 'root-3'])} root-P takes any power; root-1-5 is 1.5."
+            )
+        shape = {"power": float(f"{root[1]}.{root[2] or 0}")} if root else PACINGS[name]
+        curriculum = self._settings.curriculum
+        return Pacing(initial=curriculum.initial, steps=_scaled(curriculum.steps, share), **shape)
+
+    def arm_pacing(self, corpus: str, recipe: str, arm: str) -> Pacing:
+        if arm == "baseline":
+            return Pacing()
+        return self.pacing(arm.partition("_")[2], self.named(corpus, recipe).share)
+
+    def needs_baseline(self, corpus: str, recipe: str, arm: str) -> bool:
+        pacing = self.arm_pacing(corpus, recipe, arm)
+        return arm != "baseline" and (
+            self.named(corpus, recipe).settings.arms_need_baseline()
+            or pacing.follows == "perplexity"
+            or (pacing.follows == "time" and pacing.steps is None)
+        )
+
+    def _folders(self, corpus: str, recipe: Recipe, arm: str) -> list[str]:
+        source = self._plan.corpus(corpus)
+        for part in ("dev", "test"):
+            if getattr(source.split, part) == 0 and not getattr(source, part):
+                raise InputError(
+                    f"corpora.{corpus}.split.{part} is 0, but training needs a {part} set."
+                )
+        return [
+            f"data/{corpus}/runs/{recipe.name}/{arm}/seed-{seed}" for seed in self._settings.seeds
+        ]
+
+    def reverse_model(self, corpus: str) -> str:
+        """The model that back-translates this corpus's monolingual text."""
+        return self._folders(corpus + REVERSE, self.recipe(corpus), "baseline")[0] + "/model.pt"
+
+    def experiment(
+        self, corpus: str, scorer: str, pacing: str, variant: str | None = None
+    ) -> dict[str, Any]:
+        """All that the report's job needs to be told."""
+        self._plan.raw_scores(corpus, scorer)
+        self.pacing(pacing)
+        arms = {"baseline": "baseline", "curriculum": f"{scorer}_{pacing}"}
+        controls = {"random": f"random_{pacing}", "hard-first": f"{scorer}{HARD_FIRST}_{pacing}"}
+
+        def folders(arms: dict[str, str], share: float) -> dict[str, list[str]]:
+            recipe = self.recipe(corpus, variant, share)
+            return {name: self._folders(corpus, recipe, arm) for name, arm in arms.items()}
+
+        return {
+            "corpus": corpus,
+            "scorer": scorer,
+            "pacing": pacing,
+            "variant": variant,
+            "beam": self.beam(corpus),
+            "subwords_wanted": self.subwords(corpus)["size"],
+            "folders": folders(arms | controls if self._settings.controls else arms, 1.0),
+            "shorter": {share: folders(arms, share) for share in sorted(self._settings.budgets)},
+            "timings": self._plan.timings(corpus, scorer),
+            "credits": self._plan.credits(corpus),
+        }
+
+    def grid_reports(self) -> list[str]:
+        """The experiments' JSON files that the index must build first."""
+        grid = self._settings.grid
+        if grid is None:
+            return [] if built_reports() else ["reports/demo_rarity_sqrt.json"]
+        cells = product(grid.corpora, ["", *self._settings.variants], grid.scorers, grid.pacings)
+        return [
+            str(Path("reports", variant, f"{corpus}_{scorer}_{pacing}.json"))
+            for corpus, variant, scorer, pacing in cells
+        ]
+
+
+def built_reports() -> list[str]:
+    patterns = "*_*_*.json", "*/*_*_*.json"
+    return [str(path) for pattern in patterns for path in sorted(Path("reports").glob(pattern))]
+
+
+def _scaled(steps: int | None, share: float) -> int | None:
+    return steps and math.ceil(steps * share)
