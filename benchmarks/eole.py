@@ -86,6 +86,8 @@ class Bench:
             **dict.fromkeys(["share_embeddings", "share_decoder_embeddings"], True),
             **model,
         }
+        if model.get("positions") == "Rotary":
+            model["rope_config"] = {"rotary_theta": 100}
         positions = model.pop("positions", "SinusoidalInterleaved")
         model["embeddings"] = {
             "word_vec_size": model["hidden_size"],
@@ -120,7 +122,7 @@ class Bench:
         log = self.run(eole, "predict", "-config", "predict.yaml")
         outputs = (self.folder / "out").read_text().splitlines()
         texts = [self.pieces.decode_pieces(outputs[row].split()) for row in np.argsort(order)]
-        seconds = float(re.findall(r"Total prediction time[^:]*: ([\d.]+)", log)[-1])
+        seconds = sum(map(float, re.findall(r"(?:Step 0 time|including all) \(s\): ([\d.]+)", log)))
         return self.bleu.score(texts), len(texts) / seconds
 
     def _eole_precision(self) -> str:
@@ -166,7 +168,8 @@ def compare_at_one_shape(bench: Bench, eole: Path, eole_rate: float) -> None:
         "sampled": {"steps": SHAPE_STEPS},
     }
     for name, settings in softmaxes.items():
-        run = bench.train(name, {**SHAPE, "batch_tokens": 1200, **settings})
+        plain = {"gated": False, "bigrams": None, "batch_tokens": 1000}
+        run = bench.train(name, {**SHAPE, **plain, **settings})
         rate = run["target_tokens"] / run["train_seconds"]
         used = f", {rate * share:.0%} of the limit" if name == "full" else ""
         print(f"same shape, {name} softmax: {rate:,.0f} tokens/s, {rate / eole_rate:.2f}x{used}")

@@ -1,5 +1,6 @@
 """Muon, Adam and AMSGrad. A step applies its parameters' gradients and clears them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -31,6 +32,19 @@ def orthogonalised(matrices: Tensor) -> Tensor:
     return wide.mT if tall else wide
 
 
+def orthogonalised_in_blocks(matrices: Tensor, block: int | None) -> Tensor:
+    """Slices of the longer side, each by itself: far cheaper, and in a small model as good."""
+    is_wide = matrices.shape[1] < matrices.shape[2]
+    tall = matrices.mT if is_wide else matrices
+    _, longer, shorter = tall.shape
+    if block is None or block >= shorter or longer % block:
+        return orthogonalised(matrices)
+    blocks = orthogonalised(tall.reshape(-1, block, shorter))
+    # Scaled to the size of the whole matrix's update.
+    joined = blocks.view(tall.shape).mul_(math.sqrt(shorter / longer))
+    return joined.mT if is_wide else joined
+
+
 class Muon:
     """Nesterov momentum, orthogonalised. Matrices of one shape are handled as one batch."""
 
@@ -51,8 +65,8 @@ class Muon:
         for group, momentum in zip(self._groups, self.state, strict=True):
             gradients = torch.stack([_take_gradient(matrix) for matrix in group])
             momentum.lerp_(gradients, 1 - settings.momentum)
-            directions = orthogonalised(
-                gradients.lerp_(momentum, settings.momentum).to(self._dtype)
+            directions = orthogonalised_in_blocks(
+                gradients.lerp_(momentum, settings.momentum).to(self._dtype), settings.muon_block
             )
             rows, columns = group[0].shape
             torch._foreach_mul_(group, 1 - rate * settings.weight_decay)

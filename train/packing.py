@@ -14,7 +14,7 @@ from torch import Tensor
 from scoring.curriculum.shard_folder import BOS, EOS, PAD, Sentences, positions_within
 
 # Wider rows pack more tightly, but attention costs grow with the width.
-ROW_TOKENS = 64
+ROW_TOKENS = 48
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,8 @@ def _noam_peak(width: int, warmup_steps: int) -> float:
     return float((width * warmup_steps) ** -0.5)
 
 
-_TINY = TrainSettings()
+# On a CPU, the output layer and Muon would be half of a small model's update.
+_OURS = TrainSettings(gated=True, negatives=1000, muon_block=64)
 _PUBLISHED = TrainSettings(
     architecture="classic",
     norm="post",
@@ -69,15 +70,15 @@ _PLATANIOS = replace(
 
 PRESETS = {
     "micro": Preset(
-        replace(_TINY, decoder_layers=1, width=64, ffn_width=192, steps=150, batch_tokens=600)
+        TrainSettings(decoder_layers=1, width=64, ffn_width=192, steps=150, batch_tokens=600)
     ),
-    "tiny": Preset(_TINY),
+    "tiny": Preset(replace(_OURS, ffn_width=192, bigrams=8191, steps=1750)),
     "small": Preset(
         replace(
-            _TINY,
+            _OURS,
             encoder_layers=3,
             width=192,
-            ffn_width=512,
+            ffn_width=384,
             steps=6000,
             epochs=30,
             batch_tokens=3000,
@@ -88,11 +89,11 @@ PRESETS = {
     ),
     "base": Preset(
         replace(
-            _TINY,
+            _OURS,
             encoder_layers=6,
             decoder_layers=6,
             width=512,
-            ffn_width=2048,
+            ffn_width=1408,
             heads=8,
             steps=20_000,
             epochs=30,
@@ -101,6 +102,7 @@ PRESETS = {
             embedding_learning_rate=0.005,
             weight_decay=0.05,
             negatives=None,
+            muon_block=None,
         ),
         subwords=8192,
     ),

@@ -21,6 +21,8 @@ class TrainSettings:
     ffn_layers: int = 2
     heads: int = 4
     tied: bool = True
+    bigrams: int | None = None
+    gated: bool = False
 
     steps: int | None = 1300
     epochs: float | None = None
@@ -36,6 +38,7 @@ class TrainSettings:
     learning_rate: float = 0.02
     embedding_learning_rate: float = 0.02
     momentum: float = 0.9
+    muon_block: int | None = None
     adam_beta2: float = 0.999
     adam_epsilon: float = 1e-8
     weight_decay: float = 0.01

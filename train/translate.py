@@ -15,7 +15,7 @@ from train.settings import TrainSettings
 from train.subwords import Subwords
 
 # Source pieces times beam in one batch.
-BATCH_PIECES = {"cpu": 8_000, "cuda": 100_000}
+BATCH_PIECES = {"cpu": 20_000, "cuda": 100_000}
 # A translation may have this many pieces for each of the source's, and this many more.
 LENGTH_FACTOR, LENGTH_SLACK = 2, 10
 Pieces = list[int]

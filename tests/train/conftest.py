@@ -17,6 +17,7 @@ from train.settings import TrainSettings
 
 KINDS = {
     "ours": {},
+    "gated": {"gated": True, "bigrams": 31},
     "classic": {"architecture": "classic", "norm": "post", "ffn_layers": 3, "tied": False},
     "bilstm": {"architecture": "bilstm"},
 }

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from train.budget import Budget
-from train.optimisers import optimisers_for, orthogonalised
+from train.optimisers import optimisers_for, orthogonalised, orthogonalised_in_blocks
 from train.schedules import rate_factor
 from train.settings import TrainSettings
 
@@ -16,6 +16,15 @@ def test_orthogonalising_comes_near_the_polar_factor(shape):
     left, _, right = torch.linalg.svd(matrices, full_matrices=False)
     assert torch.linalg.matrix_norm(orthogonalised(matrices) - left @ right, ord=2).max() < 0.3
     assert orthogonalised(torch.zeros(shape)).equal(torch.zeros(shape))
+
+
+def test_blocks_are_orthogonalised_apart_and_keep_the_updates_size():
+    torch.manual_seed(0)
+    matrices = torch.randn(2, 16, 64)
+    found = orthogonalised_in_blocks(matrices, 8)
+    torch.testing.assert_close(found[:, :, 8:16], orthogonalised(matrices[:, :, 8:16]) / 2)
+    assert found[0].norm() == pytest.approx(16**0.5, rel=0.2)
+    assert orthogonalised_in_blocks(matrices, 7).equal(orthogonalised(matrices))
 
 
 @pytest.mark.parametrize("name", ["adam", "amsgrad"])

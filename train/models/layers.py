@@ -62,21 +62,23 @@ class Attention(nn.Module):
     def forward(
         self, states: Tensor, turns: Tensor | None, memory: KeysValues, mask: Tensor | None
     ) -> Tensor:
-        queries = self._to_heads(self.query(states), turns)
-        mixed = functional.scaled_dot_product_attention(queries, *memory, mask)
+        # On a CPU, with rows this short, the fused kernel is slower and gains nothing from threads.
+        if states.is_cuda:
+            queries = self._to_heads(self.query(states), turns)
+            mask = None if mask is None else mask.to(queries.dtype)
+            mixed = functional.scaled_dot_product_attention(queries, *memory, mask)
+        else:
+            mixed = self.weights(states, turns, memory, mask) @ memory[1]
         output: Tensor = self.output(mixed.transpose(1, 2).flatten(2))
         return output
 
     def weights(
         self, states: Tensor, turns: Tensor | None, memory: KeysValues, mask: Tensor | None
     ) -> Tensor:
-        """What `forward` mixes by: its result if each value is a one-hot of its own position."""
-        keys = memory[0]
-        places = torch.eye(keys.shape[2], dtype=keys.dtype, device=keys.device)
+        """[rows, heads, queries, keys]. `mask` is added to the scores."""
         queries = self._to_heads(self.query(states), turns)
-        return functional.scaled_dot_product_attention(
-            queries, keys, places.expand(*keys.shape[:2], -1, -1), mask
-        )
+        scores, scale = queries @ memory[0].mT, queries.shape[-1] ** -0.5
+        return (scores * scale if mask is None else mask.add(scores, alpha=scale)).softmax(-1)
 
     def _to_heads(self, projected: Tensor, turns: Tensor | None) -> Tensor:
         heads: Tensor = projected.unflatten(-1, (self.heads, -1))  # [rows, length, heads, width]
@@ -91,15 +93,18 @@ class FeedForward(nn.Module):
     def __init__(self, settings: TrainSettings) -> None:
         super().__init__()
         width, inner = settings.width, settings.ffn_width
-        self.squares = not _is_classic(settings)
+        self.squares = not _is_classic(settings) and not settings.gated
         self.up = _linear(settings, width, inner)
+        self.gate = _linear(settings, width, inner) if settings.gated else None
         self.middle = nn.ModuleList(
             _linear(settings, inner, inner) for _ in range(settings.ffn_layers - 2)
         )
         self.down = _linear(settings, inner, width, last=True)
 
     def forward(self, states: Tensor) -> Tensor:
-        active = self.up(states.flatten(0, 1)).relu_()
+        flat = states.flatten(0, 1)
+        active = self.up(flat)
+        active = active * functional.silu(self.gate(flat)) if self.gate else active.relu_()
         for layer in self.middle:
             active = layer(active).relu_()
         output: Tensor = self.down(active * active if self.squares else active)

@@ -16,6 +16,7 @@ from train.settings import TrainSettings
 
 ROTARY_BASE = 100.0
 SINUSOID_BASE = 10_000.0
+BIGRAM_SCALE = 4.0
 
 
 class Transformer(Model):
@@ -35,6 +36,10 @@ class Transformer(Model):
         self.encoder_norm, self.decoder_norm = (
             layer_norm(settings) if settings.norm == "pre" else nn.Identity() for _ in range(2)
         )
+        self.bigrams = None
+        if settings.bigrams:
+            zeros = torch.zeros(settings.bigrams, settings.width)
+            self.bigrams = nn.Embedding.from_pretrained(zeros, freeze=False)
         self.rotates = settings.architecture == "transformer"
         span = settings.width // settings.heads if self.rotates else settings.width
         base = ROTARY_BASE if self.rotates else SINUSOID_BASE
@@ -44,18 +49,22 @@ class Transformer(Model):
 
     def forward(self, batch: Batch) -> Tensor:
         source, target = batch.source, batch.target
-        memories = self.encode(source.tokens, source.positions, _same_pair(source, source))
+        memories = self.encode(source.tokens, source.positions, _mask(source, source))
         states, turns = self.place(target.tokens, target.positions, self.target_table)
-        mask, source_mask = _same_pair(target, target).tril(), _same_pair(target, source)
+        mask, source_mask = _mask(target, target, causal=True), _mask(target, source)
         for layer, memory in zip(self.decoder, memories, strict=True):
             states, _ = layer(states, turns, mask, memory, source_mask)
         return self.finish(states.flatten(0, 1).index_select(0, batch.label_places))
 
     def place(
-        self, tokens: Tensor, positions: Tensor, table: nn.Embedding
+        self, tokens: Tensor, positions: Tensor, table: nn.Embedding, before: Tensor | None = None
     ) -> tuple[Tensor, Tensor | None]:
         """The first states, and for rotary positions each one's rotations as complex numbers."""
         states, angles = self.embed(tokens, table), positions[..., None] * self.frequencies
+        if self.bigrams:
+            before = tokens.roll(1, 1) * (positions > 0) if before is None else before
+            slots = (before * 36_313 + tokens * 27_191) % self.bigrams.num_embeddings
+            states = states.add(self.bigrams(slots), alpha=BIGRAM_SCALE)
         if self.rotates:
             turns = torch.complex(angles.cos(), angles.sin())
             return self.dropout(states), turns[..., None, :]  # [..., length, 1, head width / 2]
@@ -93,10 +102,11 @@ class Transformer(Model):
         return {kind: torch.stack(layers) for kind, layers in found.items()}
 
 
-def _same_pair(queries: Rows, keys: Rows) -> Tensor:
+def _mask(queries: Rows, keys: Rows, causal: bool = False) -> Tensor:
     """[rows, 1, queries, keys]. Padding may look anywhere, so that no softmax is empty."""
     owners = queries.owners[:, None, :, None]
-    return (owners == keys.owners[:, None, None, :]) | (owners == 0)
+    seen = (owners == keys.owners[:, None, None, :]) | (owners == 0)
+    return torch.where(seen.tril() if causal else seen, 0.0, -torch.inf)
 
 
 class CachedDecoding:
@@ -104,16 +114,18 @@ class CachedDecoding:
 
     def __init__(self, model: Transformer, sources: Tensor) -> None:
         self._model = model
-        self._source_mask = (sources != PAD)[:, None, None, :]
+        self._source_mask = torch.where(sources == PAD, -torch.inf, 0.0)[:, None, None, :]
         positions = torch.arange(sources.shape[1], device=sources.device)
         self._memories = model.encode(sources, positions, self._source_mask)
         self._pasts: list[KeysValues | None] = [None] * len(model.decoder)
         self._position = positions.new_zeros(1)
+        self._last = sources.new_full((len(sources), 1), PAD)
 
     def advance(self, tokens: Tensor) -> Tensor:
         model = self._model
         # The states are [hypotheses, 1, width].
-        states, turns = model.place(tokens.reshape(-1, 1), self._position, model.target_table)
+        before, self._last = self._last, tokens.reshape(-1, 1)
+        states, turns = model.place(self._last, self._position, model.target_table, before)
         self._position = self._position + 1
         for depth, layer in enumerate(model.decoder):
             states, self._pasts[depth] = layer(
@@ -122,6 +134,7 @@ class CachedDecoding:
         return model.logits(model.finish(states).view(*tokens.shape, -1))
 
     def keep(self, sentences: Tensor | None, hypotheses: Tensor) -> None:
+        self._last = self._last[hypotheses]
         self._pasts = [past and _select(past, hypotheses) for past in self._pasts]
         if sentences is not None:
             self._source_mask = self._source_mask[sentences]
