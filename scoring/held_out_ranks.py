@@ -39,7 +39,8 @@ class RankModel:
 
     def percentiles(self, pairs: pl.DataFrame) -> NDArray[np.float64]:
         ranks = np.searchsorted(self._predictions, self._features(pairs) @ self._weights)
-        return np.minimum(1.0, np.asarray(ranks + 1) / len(self._predictions))
+        shares: NDArray[np.float64] = np.minimum(1.0, (ranks + 1) / len(self._predictions))
+        return shares
 
     def _features(self, pairs: pl.DataFrame) -> sparse.csr_array:
         """Each piece's count, for scores that are sums, and its share, for means."""

@@ -33,6 +33,8 @@ def overridden(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[
             values |= dict.fromkeys(pair)
     if "warmup" in overrides:
         values["warmup_steps"] = None
+    if overrides.get("architecture", "transformer") != "transformer":
+        values |= {"gated": False, "bigrams": None}
     optimiser = str(overrides.get("optimiser", values["optimiser"]))
     if (optimiser == "muon") != (values["optimiser"] == "muon"):
         values["learning_rate"] = _USUAL_RATES.get(optimiser, values["learning_rate"])

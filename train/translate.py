@@ -1,6 +1,8 @@
 """Text in, text out."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import Any
 
 import torch
@@ -15,7 +17,9 @@ from train.settings import TrainSettings
 from train.subwords import Subwords
 
 # Source pieces times beam in one batch.
-BATCH_PIECES = {"cpu": 20_000, "cuda": 100_000}
+BATCH_PIECES = {"cpu": 8_000, "cuda": 100_000}
+# Batches side by side use cores better than threads within one do, until Python is the limit.
+MOST_WORKERS = 4
 # A translation may have this many pieces for each of the source's, and this many more.
 LENGTH_FACTOR, LENGTH_SLACK = 2, 10
 Pieces = list[int]
@@ -76,18 +80,30 @@ class Translator:
 
     def _search(self, sources: list[Pieces], beam: int) -> list[Pieces]:
         device = self.hardware.device
-        outputs: list[Pieces] = [[] for _ in sources]
+
+        def search_batch(numbers: list[int]) -> list[Pieces]:
+            rows = [torch.tensor(sources[number]) for number in numbers]
+            tokens = pad_sequence(rows, batch_first=True, padding_value=PAD).to(device)
+            limits = (tokens != PAD).sum(1) * LENGTH_FACTOR + LENGTH_SLACK
+            if self.settings.max_output:
+                limits = limits.clamp(max=self.settings.max_output)
+            with inference(self.model, self.hardware):  # its modes hold for one thread only
+                return beam_search(self.model.start_decoding(tokens), limits, beam)
+
+        batches = list(_batches(sources, BATCH_PIECES[device.type] // beam))
+        threads = torch.get_num_threads()
+        workers = min(threads, len(batches), MOST_WORKERS) if device.type == "cpu" else 1
         with inference(self.model, self.hardware):
-            for numbers in _batches(sources, BATCH_PIECES[device.type] // beam):
-                rows = [torch.tensor(sources[number]) for number in numbers]
-                tokens = pad_sequence(rows, batch_first=True, padding_value=PAD).to(device)
-                limits = (tokens != PAD).sum(1) * LENGTH_FACTOR + LENGTH_SLACK
-                if self.settings.max_output:
-                    limits = limits.clamp(max=self.settings.max_output)
-                found = beam_search(self.model.start_decoding(tokens), limits, beam)
-                for number, pieces in zip(numbers, found, strict=True):
-                    outputs[number] = pieces
-        return outputs
+            if workers > 1:
+                with ThreadPoolExecutor(
+                    workers, "", torch.set_num_threads, (threads // workers,)
+                ) as pool:
+                    found = list(pool.map(search_batch, batches))
+                torch.set_num_threads(threads)
+            else:
+                found = list(map(search_batch, batches))
+        outputs = dict(zip(chain(*batches), chain(*found), strict=True))
+        return [outputs[number] for number in range(len(sources))]
 
 
 def _batches(sources: list[Pieces], budget: int) -> Iterator[list[int]]:

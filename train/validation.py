@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring.curriculum.shard_folder import ShardFolder
+from scoring.errors import InputError
 from train.forced import forced
 from train.metrics import Bleu
 from train.translate import Translator
@@ -23,13 +24,16 @@ def _spread(count: int, most: int) -> NDArray[np.int64]:
 class Validation:
     def __init__(self, corpus: ShardFolder, translator: Translator) -> None:
         self._translator, self._dev = translator, corpus.held_out("dev")
+        if not self._dev.sources:
+            raise InputError(f"{corpus.path} has no dev set, which training needs.")
         self._bleu = Bleu(self._dev.references, corpus.target_language)
         self._pieces = translator.encode(self._dev.sources, self._dev.references)
         self._probe = _spread(len(self._dev.sources), PROBE_PAIRS)
         test = corpus.held_out("test")
         rows = _spread(len(test.sources), TRACKED_TEST_PAIRS)
         self._test_sources = [test.sources[row] for row in rows]
-        self._test_bleu = Bleu([test.references[row] for row in rows], corpus.target_language)
+        references = [test.references[row] for row in rows]
+        self._test_bleu = Bleu(references, corpus.target_language) if references else None
 
     def probe_loss(self) -> float:
         """Dev loss on a few pairs: cheap enough to pace by."""
@@ -50,7 +54,8 @@ class Validation:
             "dev_accuracy": dev.accuracy(),
             "probe_loss": dev.loss(self._probe),
             # For the report's curve. Nothing is chosen by it.
-            "test_bleu": self._test_bleu.score(translator.translate(self._test_sources, beam=1)),
+            "test_bleu": self._test_bleu
+            and self._test_bleu.score(translator.translate(self._test_sources, beam=1)),
         }
 
 

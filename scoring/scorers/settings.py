@@ -124,7 +124,7 @@ class BertFast(NeuralScorer):
     kind: Literal["bert-fast"] = "bert-fast"
     model: str = MULTILINGUAL_BERT
     within_word: bool = False
-    sample: int = Field(default=90_000, ge=100, le=1_000_000)
+    sample: int = Field(default=90_000, ge=100, le=500_000)
     check: int = Field(default=500, ge=10)
     seed: int = 1
 

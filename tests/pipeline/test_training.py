@@ -11,7 +11,11 @@ import polars as pl
 import psutil
 import pytest
 
+from scoring.curriculum.pacing import Pacing
 from scoring.curriculum.shard_folder import SYNTHETIC_TAG
+from scoring.errors import InputError
+from train.run import train_run
+from train.settings import TrainSettings
 from workflow.plan import Plan
 from workflow.run_plan import RunPlan
 from workflow.settings import load_settings
@@ -98,3 +102,15 @@ def test_jobs_declare_gpus_and_a_gpu_gets_the_base_preset(folder, corpus, tmp_pa
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
     plan = folder.run(*arguments)
     assert "runs/tiny-" in plan and "gpu=1" not in plan and "gpu=2" not in plan
+
+
+def test_shards_of_a_few_pairs_need_no_dev_or_test_set(folder, aligned, demo_pairs):
+    corpus = {"languages": ["fr", "en"], "train": [aligned(demo_pairs[:4])], "clean": False}
+    splits = {"none": {"dev": 0, "test": 0}, "dev": {"dev": 1, "test": 0}}
+    folder.configure(corpora={name: {**corpus, "split": split} for name, split in splits.items()})
+    folder.run("data/none/shards/length", "data/dev/shards/length")
+    arguments = folder.path / "run", TrainSettings(width=8, steps=1), Pacing(), 1
+    train_run(folder.path / "data/dev/shards/length", *arguments)
+    assert json.loads((folder.path / "run/run.json").read_text())["curve"][0]["test_bleu"] is None
+    with pytest.raises(InputError, match="has no dev set"):
+        train_run(folder.path / "data/none/shards/length", *arguments)

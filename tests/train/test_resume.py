@@ -85,7 +85,7 @@ def test_nothing_else_resumes_a_run(shards, make_shards, tmp_path, brief, update
 
 @pytest.fixture
 def smooth(brief):
-    """With no ReLU-like rounding in the optimiser, so that sums in another order barely differ."""
+    """Muon, or a small epsilon, would magnify the rounding of sums taken in another order."""
     return replace(
         brief, optimiser="adam", learning_rate=0.01, adam_epsilon=1e-3, clip=1, negatives=50
     )

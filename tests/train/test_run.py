@@ -13,6 +13,7 @@ from scoring.storage import read_json
 from train.checkpoints import Checkpoint
 from train.metrics import Bleu
 from train.run import train_run
+from train.translate import BATCH_PIECES
 
 
 def test_shards_hold_every_pair_easiest_first(shards):
@@ -70,7 +71,9 @@ def test_a_seed_gives_all_arms_one_start_and_repeats_exactly(shards, tmp_path, b
     assert paced["target_tokens"] == pytest.approx(plain["target_tokens"], rel=0.02)
 
 
-def test_bf16_follows_float32(shards, tmp_path, brief):
+@pytest.mark.parametrize("options", [{}, {"architecture": "classic"}, {"architecture": "bilstm"}])
+def test_bf16_follows_float32(shards, tmp_path, brief, options):
+    brief = replace(brief, steps=4, width=16, negatives=50, **options)
     losses = []
     for precision in ("float32", "bf16"):
         train_run(shards, tmp_path, replace(brief, precision=precision), Pacing(), seed=1)
@@ -84,6 +87,19 @@ def test_empty_and_very_long_lines_keep_their_places(shards, tmp_path, brief):
     (short,) = translator.translate(["Le chat."], beam=2)
     lines = translator.translate(["", "le chat " * 500, "Le chat."], beam=2)
     assert (len(lines), lines[0], lines[2]) == (3, "", short)
+
+
+def test_batches_side_by_side_give_the_same_lines(shards, tmp_path, brief, monkeypatch):
+    train_run(shards, tmp_path, replace(brief, steps=90, dropout=0.1), Pacing(), seed=1)
+    translator = Checkpoint.load(tmp_path / "model.pt").translator()
+    sources = pl.read_parquet(shards / "held-out/dev.parquet")["source"].to_list()
+    monkeypatch.setitem(BATCH_PIECES, "cpu", 100)
+    threads, found = torch.get_num_threads(), []
+    for count in (1, 2, threads):
+        torch.set_num_threads(count)
+        found.append(translator.translate(sources, beam=2))
+        assert torch.get_num_threads() == count
+    assert found[0] == found[1] and len(set(found[0])) > 5
 
 
 def test_a_diverged_run_stops_with_a_message(shards, tmp_path, brief):

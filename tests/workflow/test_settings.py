@@ -131,6 +131,7 @@ def test_pacing_names(name, power):
             {"epochs": None, "batch_sentences": None},
         ),
         ("train: {preset: kulokoski, warmup: 0.1}", {"warmup_steps": None, "schedule": "noam"}),
+        ("train: {architecture: classic}", {"gated": False, "bigrams": None}),
         ("train: {optimiser: adam}", {"learning_rate": 0.002}),
         ("train: {optimiser: adam, learning_rate: 0.1}", {"learning_rate": 0.1}),
         ("train: {preset: bilstm, clip: false, tied: 'false'}", {"clip": None, "tied": False}),

@@ -24,7 +24,7 @@ class Model(nn.Module, ABC):
         self.target_embedding = None if is_shared else self._table(sizes[-1])
         self.output = None if settings.tied else self._table(sizes[-1])
         has_bias = settings.architecture != "transformer"
-        self.output_bias = nn.Parameter(torch.zeros(sizes[-1])) if has_bias else None
+        self.output_bias: Tensor | None = nn.Parameter(torch.zeros(sizes[-1])) if has_bias else None
 
     def _table(self, size: int) -> nn.Embedding:
         table = nn.Embedding(size, self.width)
