@@ -53,8 +53,9 @@ class Sentences:
 
     def flat(self) -> NDArray[np.int32]:
         """Just these sentences' pieces, end to end."""
-        places: NDArray[np.int64] = np.repeat(self.starts, self.lengths)
-        return self.pieces[places + positions_within(self.lengths)]
+        places = np.repeat(self.starts, self.lengths) + positions_within(self.lengths)
+        pieces: NDArray[np.int32] = self.pieces[places]
+        return pieces
 
     def select(self, rows: NDArray[np.int64]) -> "Sentences":
         return Sentences(self.pieces, self.starts[rows], self.lengths[rows])

@@ -53,7 +53,7 @@ def lines(
         _rows(rows, x[0], y[0], series, "seed")
         .mark_line(point=points and alt.OverlayMarkDef(size=22), strokeWidth=1.5)
         .encode(
-            x=alt.X(f"{x[0]}:Q", title=x[1], axis=alt.Axis(format="~s" if "token" in x[0] else "")),
+            x=alt.X(f"{x[0]}:Q", title=x[1], axis=alt.Axis(format="~s" if "token" in x[0] else ",~r")),
             y=alt.Y(f"{y[0]}:Q", title=y[1], scale=alt.Scale(zero=False)),
             detail="seed:N",
             tooltip=[f"{series}:N", "seed:N", _tip(x), _tip(y)],
@@ -150,7 +150,7 @@ def heat_maps(weights: list[Any], queries: list[str], keys: list[str]) -> Json:
             column=alt.Column("head:N", title=None, sort=None),
             tooltip=["piece:N", "attends_to:N", alt.Tooltip("w:Q", title="weight")],
         )
-        .properties(width=alt.Step(13), height=alt.Step(13))
+        .properties(width=alt.Step(17), height=alt.Step(17))
         .add_params(alt.param("queryNames", value=queries), alt.param("keyNames", value=keys))
     )
     return _finished(chart, height=None)
