@@ -53,7 +53,9 @@ def lines(
         _rows(rows, x[0], y[0], series, "seed")
         .mark_line(point=points and alt.OverlayMarkDef(size=22), strokeWidth=1.5)
         .encode(
-            x=alt.X(f"{x[0]}:Q", title=x[1], axis=alt.Axis(format="~s" if "token" in x[0] else ",~r")),
+            x=alt.X(
+                f"{x[0]}:Q", title=x[1], axis=alt.Axis(format="~s" if "token" in x[0] else ",~r")
+            ),
             y=alt.Y(f"{y[0]}:Q", title=y[1], scale=alt.Scale(zero=False)),
             detail="seed:N",
             tooltip=[f"{series}:N", "seed:N", _tip(x), _tip(y)],
