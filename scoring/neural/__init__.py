@@ -1,1 +1,1 @@
-"""Scoring with pretrained language models. Importing any of these modules imports torch."""
+"""Scoring with pretrained language models."""

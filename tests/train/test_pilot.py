@@ -9,7 +9,9 @@ from train import pilot
 
 def scored(pairs, folder, **options):
     pairs.write_parquet(folder / "pieces.parquet")
-    pilot.score(folder / "pieces.parquet", folder / "scores.parquet", Pilot(**options))
+    pilot.score(
+        folder / "pieces.parquet", folder / "scores.parquet", Pilot(precision="float32", **options)
+    )
     return pl.read_parquet(folder / "scores.parquet")
 
 

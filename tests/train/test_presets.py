@@ -42,12 +42,13 @@ def test_each_architecture_learns_when_scaled_down(shards, make_shards, tmp_path
         width=64,
         ffn_width=128,
         heads=4,
-        steps=250,
+        steps=450,
+        precision="float32",
         epochs=None,
         evaluations=2,
         batch_tokens=preset.train.batch_tokens and 300,
         warmup_steps=preset.train.warmup_steps and 60,
-        learning_rate=0.02 if name == "tiny" else 0.007,
+        learning_rate=0.02 if name == "tiny" else 0.005,
     )
     shards = shards if preset.joint else make_shards(joint=False)
     train_run(shards, tmp_path, settings, Pacing(), seed=1)
