@@ -4,13 +4,13 @@ A scorer, which may be a user's rule or file, scores the training pairs only. So
 pair's pieces learns their ranks, and says how well it does on pairs that it did not learn from.
 """
 
-import math
-
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import lsqr
+
+from scoring.correlation import spearman
 
 SAMPLE_PAIRS, CHECKED_SHARE = 30_000, 10
 DAMPING, ITERATIONS, ROUNDS = 0.3, 30, 3
@@ -34,8 +34,7 @@ class RankModel:
             self._weights = scales * lsqr(scaled, goal, damp=DAMPING, iter_lim=ITERATIONS)[0]
             goal = self._predictions = np.sort(features @ self._weights)
         both = checked.select("percentile", estimate=pl.Series(self.percentiles(checked)))
-        spearman = both.select(pl.corr("percentile", "estimate", method="spearman")).item()
-        self.spearman = spearman if spearman is not None and math.isfinite(spearman) else None
+        self.spearman = spearman(both, ["percentile"])["percentile"]["estimate"]
 
     def percentiles(self, pairs: pl.DataFrame) -> NDArray[np.float64]:
         ranks = np.searchsorted(self._predictions, self._features(pairs) @ self._weights)

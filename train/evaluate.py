@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from scoring.curriculum.shard_folder import EOS, Sentences, ShardFolder
-from scoring.storage import parquet_metadata, write_json, write_text, written_aside
+from scoring.storage import write_json, write_text
 from train.checkpoints import Checkpoint
 from train.forced import forced
 from train.metrics import Bleu, chrf
 from train.resume import discard_resume_files
+from train.tables import write_arrow
 from train.translate import Pieces, Translator
 
 # Attention is shown for the sentences nearest these lengths, in source pieces.
@@ -37,9 +37,8 @@ def decode_test(model: Path, shards: Path, beam: int, hypotheses: Path, scores: 
         metric.score(translations),
         chrf(translations, test.references),
     )
-    with written_aside(scores.with_suffix(".parquet")) as scratch:
-        rows = metric.by_sentence(translations)
-        pq.write_table(pa.Table.from_pylist(rows, metadata=parquet_metadata()), scratch)
+    sentences = pa.Table.from_pylist(metric.by_sentence(translations))
+    write_arrow(sentences, scores.with_suffix(".parquet"))
     sources, targets = translator.encode(test.sources, test.references)
     taught = forced(translator.model, sources, targets, translator.hardware)
     outputs = [[piece for _, output in parts for piece in output] for parts in found]

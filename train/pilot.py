@@ -18,11 +18,11 @@ from scoring.errors import InputError
 from scoring.hardware import Hardware
 from scoring.progress import progress_bar
 from scoring.scorers.settings import Pilot
-from scoring.storage import parquet_metadata, written_aside
 from train.budget import Budget
 from train.forced import forced
 from train.loop import Trainer
 from train.presets import PRESETS
+from train.tables import write_arrow
 
 MOST_EPOCHS = 8
 SCORED_PAIRS = 5000  # at a time
@@ -40,8 +40,7 @@ def score(table: Path, output: Path, settings: Pilot) -> None:
     }
     about = {"scorer": {**settings.model_dump(), **hardware.describe()}}
     columns = {"id": pairs["id"], "difficulty": sum(scores.values()), **scores}
-    with written_aside(output) as scratch:
-        pq.write_table(pa.table(columns, metadata=parquet_metadata(about)), scratch)
+    write_arrow(pa.table(columns), output, about)
 
 
 def _folds(sources: Sentences, folds: int, seed: int) -> NDArray[np.int64]:

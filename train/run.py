@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 import torch
 
 from scoring.curriculum.pacing import Pacing
 from scoring.curriculum.shard_folder import ShardFolder
 from scoring.errors import InputError
 from scoring.hardware import Hardware
-from scoring.storage import parquet_metadata, read_json, write_json, written_aside
+from scoring.storage import read_json, write_json
 from train.budget import Budget
 from train.checkpoints import MODEL, Checkpoint
 from train.competence import LOOKS_A_RUN, follower, settled
@@ -28,6 +27,7 @@ from train.progress import Progress, tensorboard_writer
 from train.resume import ResumeFile
 from train.settings import TrainSettings
 from train.subwords import Subwords
+from train.tables import write_arrow
 from train.translate import Translator
 from train.validation import Point, Validation, has_stalled, is_best
 
@@ -194,8 +194,7 @@ class Run:
         served = dict(zip(SERVED_COLUMNS, trainer.served[: trainer.step].T, strict=True))
         columns = {"step": np.arange(trainer.step), **served}
         columns["target_tokens"] = served["target_tokens"].astype(np.int64)
-        with written_aside(self._folder / "served.parquet") as scratch:
-            pq.write_table(pa.table(columns, metadata=parquet_metadata()), scratch)
+        write_arrow(pa.table(columns), self._folder / "served.parquet")
         write_json(
             self._folder / "run.json",
             {

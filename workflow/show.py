@@ -7,10 +7,11 @@ from pathlib import Path
 import polars as pl
 from tabulate import tabulate
 
+from scoring.correlation import spearman
 from scoring.errors import InputError, unknown
 from scoring.tables import SIDES, read_table
 from scoring.word_counts import count_words
-from workflow.score_summary import easy_medium_hard, spearman
+from workflow.examples import easy_medium_hard
 
 _NOT_SCORES = {"id", "line", "percentile", "source_score", "target_score"}
 _QUANTILES = {"min": 0.0, "10%": 0.1, "median": 0.5, "90%": 0.9, "max": 1.0}

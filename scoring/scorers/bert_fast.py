@@ -1,7 +1,6 @@
 """`bert-fast`: `bert` on a sample, and a student of that sample on the rest."""
 
 import hashlib
-import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from scoring.correlation import spearman
 from scoring.hashing import text_hashes
 from scoring.neural.contexts import ContextCounts
 from scoring.neural.masked import MaskedScorer
@@ -90,10 +90,10 @@ def _approximated(
         scores = parts.scores(distinct, teacher.score, EVERY_PIECE)
 
     both = pl.DataFrame({"exact": exact, "fast": scores.tail(len(held_out))})
-    spearman = both.select(pl.corr("exact", "fast", method="spearman")).item()
+    agreement = spearman(both, ["exact"])["exact"]["fast"]
     check = {
         "sentences": len(held_out),
-        "spearman": round(spearman, 4) if math.isfinite(spearman) else None,
+        "spearman": None if agreement is None else round(agreement, 4),
         "student": has_student,
     }
     return sentences.replace_strict(distinct, scores), check

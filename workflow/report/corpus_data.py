@@ -7,8 +7,8 @@ import polars as pl
 
 from scoring.storage import read_json
 from scoring.tables import SIDES, read_table, scan_table, stored_metadata
+from workflow.examples import easy_medium_hard
 from workflow.report.runs import Json
-from workflow.score_summary import easy_medium_hard
 
 SAMPLE_PAIRS = 200_000
 EXAMPLE_PAIRS = 4

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from scoring.correlation import spearman
 from scoring.tables import SIDES, scan_table
 from scoring.word_counts import count_words
 from workflow.report import charts, corpus_data
 from workflow.report.page import Charts, write_page
 from workflow.report.runs import Json
-from workflow.score_summary import spearman
 
 REJECTED_EXAMPLES, BINS = 3, 40
 # A histogram's last bar takes in this share of the pairs, so that one outlier cannot flatten it.
