@@ -8,6 +8,7 @@ RULES = ROOT / "workflow" / "rules"
 include: RULES / "setup.smk"
 include: RULES / "corpus.smk"
 include: RULES / "scores.smk"
+include: RULES / "exports.smk"
 include: RULES / "training.smk"
 include: RULES / "reports.smk"
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import yaml
 
-from scoring.corpus.read import read_entry
+from scoring.corpus.read import read_entry, tidy
 from scoring.corpus.settings import Entry
 from scoring.tables import SIDES
 
@@ -27,16 +27,22 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 
 def read_pairs(folder: Path, languages: tuple[str, str], **entry: Any) -> pl.DataFrame:
     parsed = Entry.model_validate(entry)
-    pairs, _ = read_entry(parsed, languages, {name: folder / name for name in parsed.locations()})
-    return pairs.select(SIDES)
+    reading = read_entry(parsed, languages, {name: folder / name for name in parsed.locations()})
+    return pl.concat(tidy(block, reading.unescape) for block in reading.blocks).select(SIDES)
 
 
 def joined_pairs(data: Path, count: int) -> pl.DataFrame:
     """French-English pairs of about 20 words, each joined from two to four Tatoeba pairs."""
     tatoeba = read_pairs(data, ("fr", "en"), file=TATOEBA)
-    random = np.random.default_rng(1)
-    parts = pl.Series(random.integers(2, 5, count))
-    picks = [tatoeba[random.integers(len(tatoeba), size=count)] for _ in range(4)]
+    return joined(tatoeba, count, np.random.default_rng(1), fewest=2)
+
+
+def joined(
+    pairs: pl.DataFrame, count: int, random: np.random.Generator, fewest: int
+) -> pl.DataFrame:
+    """Each from `fewest` of the `pairs`, or up to two more."""
+    parts = pl.Series(random.integers(fewest, fewest + 3, count))
+    picks = [pairs[random.integers(len(pairs), size=count)] for _ in range(fewest + 2)]
     return pl.select(
         pl.concat_str(
             (pl.when(parts > number).then(pick[side]) for number, pick in enumerate(picks)),

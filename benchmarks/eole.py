@@ -17,7 +17,8 @@ import torch
 import yaml
 
 from benchmarks.common import timed
-from scoring.curriculum.shard_folder import EOS, ShardFolder
+from scoring.curriculum.shard_folder import ShardFolder
+from scoring.curriculum.vocabulary import EOS
 from scoring.hardware import Hardware
 from scoring.storage import read_json
 from train.checkpoints import MODEL, Checkpoint
@@ -34,7 +35,7 @@ EOLE_BATCHES = (64, 256)
 class Bench:
     def __init__(self, shards: Path, folder: Path, part: str) -> None:
         self.shards, self.folder = ShardFolder(shards.absolute()), folder
-        self.pieces = Subwords(*self.shards.subword_models()).source
+        self.pieces = Subwords(*self.shards.subword_models()).source.processor
         self.held_out = self.shards.held_out(part)
         self.bleu = Bleu(self.held_out.references, self.shards.target_language)
 
@@ -48,8 +49,8 @@ class Bench:
         order = np.random.default_rng(1).permutation(len(pairs.targets))
         texts = {"held.src": self.pieces.encode(self.held_out.sources, out_type=str)}
         for name, side in {"train.src": pairs.sources, "train.tgt": pairs.targets}.items():
-            side = side.select(order)
-            texts[name] = np.split(names[side.flat()], np.cumsum(side.lengths)[:-1])
+            mixed = side.select(order)
+            texts[name] = np.split(names[mixed.flat()], np.cumsum(mixed.lengths)[:-1])
         for name, lines in texts.items():
             (self.folder / name).write_text("".join(" ".join(line) + "\n" for line in lines))
         (self.folder / "vocab").write_text("".join(f"{name}\t1\n" for name in names[EOS + 1 :]))
@@ -143,7 +144,7 @@ class Bench:
     def flops_a_token(self) -> float:
         """In the weight matrices of the shape, forward and backward, for each real target token."""
         pairs, width = self.shards.pairs(), SHAPE["width"]
-        sources = (pairs.sources.lengths + 1).sum() / pairs.target_tokens().sum()
+        sources = (len(pairs.sources.pieces) + len(pairs)) / pairs.all_target_tokens()
         layer = 4 * width**2 + 2 * width * SHAPE["ffn_width"]
         across = SHAPE["decoder_layers"] * 2 * width**2
         source_side = SHAPE["encoder_layers"] * layer + across

@@ -19,10 +19,9 @@ PRIOR_COUNT = 30
 
 
 class RankModel:
-    def __init__(self, pairs: pl.DataFrame, vocabulary: int) -> None:
-        """`pairs` have `percentile`, `source_ids` and `target_ids`, and are easiest first."""
+    def __init__(self, sample: pl.DataFrame, vocabulary: int) -> None:
+        """`sample` has `percentile`, `source_ids` and `target_ids`, evenly spaced and easiest first."""
         self._vocabulary = vocabulary
-        sample = pairs.gather_every(-(-len(pairs) // SAMPLE_PAIRS))
         is_checked = np.arange(len(sample)) % CHECKED_SHARE == CHECKED_SHARE - 1
         taught, checked = sample.filter(~is_checked), sample.filter(is_checked)
         features = self._features(taught)

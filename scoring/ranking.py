@@ -1,24 +1,32 @@
 """Turns any scorer's raw scores into percentiles, and joins scores to their text."""
 
+from itertools import starmap
 from pathlib import Path
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from scoring.errors import InputError
-from scoring.hashing import pair_hashes
-from scoring.tables import SIDES, read_table, scan_table, stored_metadata, write_table
+from scoring.hashing import table_hashes
+from scoring.tables import (
+    SIDES,
+    read_table,
+    scan_table,
+    stored_metadata,
+    table_blocks,
+    write_blocks,
+    write_table,
+)
 
 SIDE_SCORES = tuple(f"{side}_score" for side in SIDES)
 
 
 def rank_scores(train: Path, raw: Path, output: Path) -> None:
     """Adds `percentile`, which is rank / N, and puts the rows in the order of train.parquet."""
-    pairs = read_table(train, "id", *SIDES)
-    scores, order = easiest_first(pairs, raw)
-    count = len(pairs)
-    ranks = pl.int_range(1, count + 1, eager=True)
+    scores, places = ranked(train, raw)
     # NumPy divides exactly; Polars multiplies by 1 / N, and the last rank could miss 1.
-    percentile = pl.Series(ranks.clone().scatter(order, ranks).to_numpy() / count)
+    percentile = pl.Series((places + 1) / len(places))
     columns = [
         "id",
         "difficulty",
@@ -28,13 +36,19 @@ def rank_scores(train: Path, raw: Path, output: Path) -> None:
     write_table(scores.select(columns), output, {"scorer": stored_metadata(raw).get("scorer")})
 
 
-def easiest_first(pairs: pl.DataFrame, raw: Path) -> tuple[pl.DataFrame, pl.Series]:
-    """The pairs' scores, row for row, and their row numbers from easiest to hardest."""
-    scores = _checked(raw, pairs["id"])
-    ties = pl.Series(pair_hashes(pairs, "ties", 0))
-    return scores, scores.select(
-        pl.arg_sort_by("difficulty", ties, maintain_order=True)
-    ).to_series()
+def ranked(train: Path, raw: Path) -> tuple[pl.DataFrame, NDArray[np.uint32]]:
+    """The training pairs' scores, row for row, and their places from easiest to hardest."""
+    scores = _checked(raw, read_table(train, "id").to_series())
+    ties = pl.Series(table_hashes(train, "ties", 0))
+    order = scores.select(pl.arg_sort_by("difficulty", ties, maintain_order=True)).to_series()
+    places = np.empty(len(order), dtype=np.uint32)
+    places[order.to_numpy()] = np.arange(len(order), dtype=np.uint32)
+    return scores, places
+
+
+def stored_places(scores: Path) -> NDArray[np.uint32]:
+    percentiles = read_table(scores, "percentile").to_series().to_numpy()
+    return np.array(np.rint(percentiles * len(percentiles)) - 1, dtype=np.uint32)
 
 
 def _checked(raw: Path, ids: pl.Series) -> pl.DataFrame:
@@ -74,7 +88,11 @@ def _checked(raw: Path, ids: pl.Series) -> pl.DataFrame:
 
 def difficulty_table(train: Path, scores: dict[str, Path], output: Path) -> None:
     """The training pairs, with each scorer's difficulty in a column of its name."""
-    columns = [
-        read_table(path, "difficulty").to_series().alias(name) for name, path in scores.items()
-    ]
-    write_table(read_table(train).with_columns(columns), output)
+
+    def with_scores(start: int, pairs: pl.DataFrame) -> pl.DataFrame:
+        return pairs.with_columns(
+            read_table(path, "difficulty", start=start, rows=len(pairs)).to_series().alias(name)
+            for name, path in scores.items()
+        )
+
+    write_blocks(starmap(with_scores, table_blocks(train)), output)

@@ -1,7 +1,8 @@
 """Versioned files that appear whole or not at all."""
 
+import glob
 import json
-import os
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,12 +17,19 @@ FORMAT_VERSION = 1
 def written_aside(path: Path) -> Iterator[Path]:
     """Yields a scratch path that takes the name `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    for left_by_a_kill in path.parent.glob(f".{glob.escape(path.name)}.*.tmp"):
+        left_by_a_kill.unlink(missing_ok=True)
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
         yield scratch
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def damaged(path: Path, error: Exception) -> InputError:
+    cause = str(error).partition("\n")[0]
+    return InputError(f"{path} is damaged or cut short. Delete it to have it rebuilt. ({cause})")
 
 
 def versioned(content: Mapping[str, Any]) -> dict[str, Any]:
@@ -51,6 +59,9 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+    try:
+        content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise damaged(path, error) from error
     check_version(content, path)
     return content

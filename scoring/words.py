@@ -3,7 +3,6 @@
 import polars as pl
 
 from scoring.rewrite import rewrite_matching
-from scoring.tables import in_slices
 
 WORD_CHARACTERS = r"\p{L}\p{M}\p{N}"
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -27,10 +26,6 @@ def composed(texts: pl.Series) -> pl.Series:
 
 def sentence_keys(texts: pl.Series) -> pl.Series:
     """Hashes that are equal for sentences that differ only in case, spacing and punctuation."""
-    return pl.concat(map(_keys, in_slices(texts, 50_000)))
-
-
-def _keys(texts: pl.Series) -> pl.Series:
     # Most of what goes is spaces, and a literal replacement is much faster than a pattern.
     unspaced = composed(texts).str.replace_all(" ", "", literal=True)
     # Upper case folds more than lower case does: ß and ss, final and medial sigma.

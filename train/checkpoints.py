@@ -10,7 +10,8 @@ from torch import Tensor
 
 from scoring.errors import InputError
 from scoring.hardware import Hardware
-from scoring.storage import check_version, versioned, written_aside
+from scoring.storage import check_version, versioned
+from scoring.tensor_files import write_tensors
 from train.models import build_model
 from train.settings import TrainSettings
 from train.subwords import Subwords
@@ -20,9 +21,7 @@ MODEL = "model.pt"
 
 
 def save_tensors(content: dict[str, Any], path: Path) -> None:
-    # Through a Python file, so that a full disk is an OSError.
-    with written_aside(path) as scratch, scratch.open("wb") as stream:
-        torch.save(versioned(content), stream)
+    write_tensors(versioned(content), path)
 
 
 def load_tensors(path: Path) -> dict[str, Any]:

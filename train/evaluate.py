@@ -8,7 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from scoring.curriculum.shard_folder import EOS, Sentences, ShardFolder
+from scoring.curriculum.sentences import Sentences
+from scoring.curriculum.shard_folder import ShardFolder
+from scoring.curriculum.vocabulary import EOS
 from scoring.storage import write_json, write_text
 from train.checkpoints import Checkpoint
 from train.forced import forced
@@ -21,7 +23,14 @@ from train.translate import Pieces, Translator
 ATTENTION_LENGTHS, ATTENTION_MOST_PIECES = (8, 14), 20
 
 
-def decode_test(model: Path, shards: Path, beam: int, hypotheses: Path, scores: Path) -> None:
+def decode_test(
+    model: Path,
+    shards: Path,
+    beam: int,
+    hypotheses: Path,
+    scores: Path,
+    tokeniser: str | None = None,
+) -> None:
     """Each sentence's BLEU counts go in a Parquet table beside `scores`."""
     folder = ShardFolder(shards)
     test = folder.held_out("test")
@@ -32,7 +41,7 @@ def decode_test(model: Path, shards: Path, beam: int, hypotheses: Path, scores: 
     seconds = time.perf_counter() - started
     write_text(hypotheses, "".join(f"{line}\n" for line in translations))
 
-    metric = Bleu(test.references, folder.target_language)
+    metric = Bleu(test.references, folder.target_language, tokeniser)
     bleu, (chrf_score, chrf_signature) = (
         metric.score(translations),
         chrf(translations, test.references),

@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from scoring.curriculum.shard_folder import Sentences
+from scoring.curriculum.sentences import Sentences
 from scoring.hardware import Hardware
 from train.loss import block_rows
 from train.models.model import Model

@@ -2,6 +2,9 @@
 
 import copy
 import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -12,7 +15,7 @@ from torch import Tensor
 
 from scoring.curriculum.pacing import Pacing
 from scoring.curriculum.sampler import Position, Sampler
-from scoring.curriculum.shard_folder import SortedPairs
+from scoring.curriculum.sentences import SortedPairs
 from scoring.errors import InputError
 from scoring.hardware import Hardware
 from train.budget import Budget
@@ -50,14 +53,14 @@ class Trainer:
         self._pairs, self._settings, self._budget = pairs, settings, budget
         self._seed, self._hardware, self._team = seed, hardware, team or Team()
         self._parts = settings.accumulation
-        self._tokens = pairs.target_tokens()
-        counted = np.ones_like(self._tokens) if budget.by_sentences else self._tokens
-        self.sampler = Sampler(pairs.percentiles, counted, pacing, budget.batch, seed)
+        counted = np.ones_like if budget.by_sentences else pairs.target_tokens
+        self.sampler = Sampler(len(pairs), pacing, budget.batch, seed, counted)
         self._shortlister = (
             Shortlister(pairs.targets, sizes[-1], settings.negatives)
             if settings.negatives
             else None
         )
+        self.data_seconds = 0.0  # spent drawing, reading and packing pairs
         self.served = np.zeros((budget.last_step, len(SERVED_COLUMNS)))
         # Summed on the device: reading it at each update would make a GPU wait.
         self.loss = torch.zeros((), dtype=torch.float64, device=hardware.device)
@@ -77,15 +80,17 @@ class Trainer:
 
     def update(self) -> None:
         step, settings = self.step, self._settings
-        draw = next(self.sampler)
-        percentiles, tokens = self._pairs.percentiles[draw.rows], int(self._tokens[draw.rows].sum())
+        with self._waiting():
+            draw = next(self.sampler)
+            targets = self._pairs.targets.select(draw.rows)
+        percentiles, tokens = (draw.rows + 1) / len(self._pairs), int((targets.lengths + 1).sum())
         self.served[step] = draw.competence, percentiles.mean(), percentiles.max(), tokens
         # Chance comes from the seed and the step alone, so a resumed run needs no generator's state.
         random = np.random.default_rng([self._seed, step, 1])
         shortlist = None
         if self._shortlister:
-            targets = self._pairs.targets.select(draw.rows)
-            shortlist = self._shortlister.draw(targets, random, self._hardware.device)
+            with self._waiting():
+                shortlist = self._shortlister.draw(targets, random, self._hardware.device)
         if self._budget.dropout:
             torch.manual_seed(int(random.integers(2**31)) + self._team.rank)
 
@@ -98,9 +103,15 @@ class Trainer:
         if settings.average:
             self._average(max(1 - settings.average, 10 / (step + 10)))
 
+    @contextmanager
+    def _waiting(self) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.data_seconds += time.perf_counter() - started
+
     def _share(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
         """This process's rows. Dealt by length, all shares take about as long."""
-        by_length = rows[np.argsort(self._tokens[rows], kind="stable")]
+        by_length = rows[np.argsort(self._pairs.target_tokens(rows), kind="stable")]
         return by_length[self._team.rank :: self._team.size]
 
     def _gradients_that_fit(
@@ -127,7 +138,8 @@ class Trainer:
         self, rows: NDArray[np.int64], tokens: int, shortlist: Shortlist | None
     ) -> Tensor:
         model = self.model
-        batch = model.batch(self._pairs.sources.select(rows), self._pairs.targets.select(rows))
+        with self._waiting():
+            batch = model.batch(self._pairs.sources.select(rows), self._pairs.targets.select(rows))
         with self._hardware.autocast():
             states = self._forward(batch).to(self._hardware.dtype)
         weight, bias, labels = model.output_weight, model.output_bias, batch.labels
@@ -148,10 +160,12 @@ class Trainer:
 
     def state(self) -> dict[str, Any]:
         tensors = [tensor.detach() for tensor in self._tensors()]
-        return {"tensors": tensors, "position": asdict(self.sampler.position)}
+        position = asdict(self.sampler.position)
+        return {"tensors": tensors, "position": position, "data_seconds": self.data_seconds}
 
     @torch.no_grad()
     def restore(self, state: dict[str, Any]) -> None:
         for tensor, stored in zip(self._tensors(), state["tensors"], strict=True):
             tensor.copy_(stored)
         self.sampler.position = Position(**state["position"])
+        self.data_seconds = state["data_seconds"]

@@ -9,24 +9,33 @@ _TOKENISERS = {
     **dict.fromkeys(["zh", "cmn", "yue", "wuu", "lzh"], "zh"),
     **dict.fromkeys(["ja", "th", "lo", "km", "my", "bo", "dz"], "char"),
 }
+# Kulokoski (2024) puts spaces around these marks, and then splits at spaces.
+_KULOKOSKI = {ord(mark): f" {mark} " for mark in '.,!?()"'}
 
 
 class Bleu:
     """Scores translations of one set, whose references are tokenised once."""
 
-    def __init__(self, references: Sequence[str], language: str) -> None:
-        tokeniser = _TOKENISERS.get(language.partition("-")[0], "13a")
+    def __init__(
+        self, references: Sequence[str], language: str, tokeniser: str | None = None
+    ) -> None:
+        tokeniser = tokeniser or _TOKENISERS.get(language.partition("-")[0], "13a")
+        self._spacing = _KULOKOSKI if tokeniser == "kulokoski" else {}
+        tokeniser, references = "none" if self._spacing else tokeniser, self._spaced(references)
         # `force` only silences a warning about corpora that come tokenised.
         self._metric = BLEU(tokenize=tokeniser, references=[references], force=True)
         self._sentence_metric = BLEU(tokenize=tokeniser, effective_order=True)
         self._references = references
 
+    def _spaced(self, sentences: Sequence[str]) -> list[str]:
+        return [sentence.translate(self._spacing) for sentence in sentences]
+
     def score(self, hypotheses: Sequence[str]) -> float:
-        return float(self._metric.corpus_score(hypotheses, None).score)
+        return float(self._metric.corpus_score(self._spaced(hypotheses), None).score)
 
     def by_sentence(self, hypotheses: Sequence[str]) -> list[dict[str, object]]:
         """`counts` add up over sentences: the two lengths, then matches and totals by order."""
-        pairs = zip(hypotheses, self._references, strict=True)
+        pairs = zip(self._spaced(hypotheses), self._references, strict=True)
         scores = (self._sentence_metric.sentence_score(ours, [theirs]) for ours, theirs in pairs)
         return [
             {"bleu": each.score, "counts": [each.sys_len, each.ref_len, *each.counts, *each.totals]}
@@ -35,7 +44,8 @@ class Bleu:
 
     @property
     def signature(self) -> str:
-        return str(self._metric.get_signature())
+        signature = str(self._metric.get_signature())
+        return signature.replace("tok:none", "tok:kulokoski") if self._spacing else signature
 
 
 def chrf(hypotheses: Sequence[str], references: Sequence[str]) -> tuple[float, str]:

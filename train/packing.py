@@ -11,7 +11,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from scoring.curriculum.shard_folder import BOS, EOS, PAD, Sentences, positions_within
+from scoring.curriculum.sentences import Sentences, positions_within
+from scoring.curriculum.vocabulary import BOS, EOS, PAD
 
 # Wider rows pack more tightly, but attention costs grow with the width.
 ROW_TOKENS = 48

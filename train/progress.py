@@ -10,8 +10,7 @@ from pathlib import Path
 from scoring.errors import InputError
 from train.validation import Point
 
-FIRST_SECONDS = 3
-EVERY_SECONDS = 20
+FIRST_ETA_SECONDS, EVERY_SECONDS = 3, 20
 # Test BLEU is left out: whoever watches it chooses by it.
 LOGGED = ("loss", "competence", "dev_bleu", "dev_loss", "dev_loss_admitted", "dev_accuracy")
 
@@ -20,7 +19,7 @@ class Progress:
     def __init__(self, label: str, steps: int, first: int, shown: bool) -> None:
         self._label, self._steps, self._first, self._shown = label, steps, first, shown
         self._started = time.perf_counter()
-        self._next_line = self._started + FIRST_SECONDS
+        self._next_line = self._started
 
     def update(self, step: int, curve: Sequence[Point]) -> None:
         now = time.perf_counter()
@@ -28,11 +27,11 @@ class Progress:
             return
         self._next_line = now + EVERY_SECONDS
         elapsed = now - self._started
-        timing = (
-            f"ETA {_clock(elapsed / max(1, step - self._first) * (self._steps - step))}"
-            if step < self._steps
-            else f"took {_clock(elapsed)}"
-        )
+        timing = f"ETA {_clock(elapsed / max(1, step - self._first) * (self._steps - step))}"
+        if step == self._steps:
+            timing = f"took {_clock(elapsed)}"
+        elif step == self._first + 1:  # one update says little about the rest
+            timing, self._next_line = "started", now + FIRST_ETA_SECONDS
         detail = "no dev BLEU yet"
         if curve:
             detail = f"loss {curve[-1]['loss']:.2f}, dev BLEU {curve[-1]['dev_bleu']:.1f}"

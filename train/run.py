@@ -79,8 +79,8 @@ class Run:
         self._team = Team.join(hardware.device)
         self._subwords, pairs = Subwords(*corpus.subword_models()), corpus.pairs()
         pairs, sizes = pairs.cut(settings.max_pieces), self._subwords.sizes()
-        self._epoch_tokens = int(pairs.target_tokens().sum())
-        budget = Budget.of(settings, len(pairs.targets), self._epoch_tokens)
+        self._epoch_tokens = pairs.all_target_tokens()
+        budget = Budget.of(settings, len(pairs), self._epoch_tokens)
         self._budget = budget = budget.matched_to(baseline) if baseline else budget
         pacing = settled(pacing, budget.last_step, baseline)
         self._trainer = Trainer(pairs, sizes, settings, budget, pacing, seed, hardware, self._team)
@@ -203,6 +203,7 @@ class Run:
                 "target_tokens": trainer.target_tokens(),
                 "epochs": trainer.target_tokens() / self._epoch_tokens,
                 "train_seconds": history.train_seconds + self._lap(),
+                "data_seconds": trainer.data_seconds,
                 "dev_seconds": history.dev_seconds,
                 "best_step": history.best_step,
                 "curve": history.curve,

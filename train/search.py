@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from scoring.curriculum.shard_folder import BOS, EOS, PAD, UNK
+from scoring.curriculum.vocabulary import BOS, EOS, PAD, UNK
 
 NEVER = -torch.inf
 BLOCK_PIECES = 64

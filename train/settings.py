@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, fields
 from typing import Literal
 
+WIDEST_BEAM = 100
 _SHARES = ("label_smoothing", "warmup", "decay", "weight_decay")
 _BELOW_ONE = ("momentum", "adam_beta2", "dropout", "average")
 

@@ -12,7 +12,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from scoring.curriculum.shard_folder import EOS, Sentences
+from scoring.curriculum.sentences import Column, Sentences
+from scoring.curriculum.vocabulary import EOS
 from train.packing import to_device
 
 COUNTED_PAIRS = 100_000
@@ -34,7 +35,7 @@ class Shortlist:
 
 
 class Shortlister:
-    def __init__(self, targets: Sentences, vocabulary: int, negatives: int) -> None:
+    def __init__(self, targets: Column, vocabulary: int, negatives: int) -> None:
         rows = np.arange(0, len(targets), max(1, len(targets) // COUNTED_PAIRS))
         counts = np.bincount(targets.select(rows).flat(), minlength=vocabulary)
         weights = (counts + 1.0) ** COUNT_POWER

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from sentencepiece import SentencePieceProcessor
+from scoring.curriculum.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -12,15 +12,13 @@ class Subwords:
     target_model: bytes | None = None  # None if the source's is joint
 
     @cached_property
-    def source(self) -> SentencePieceProcessor:
-        return SentencePieceProcessor(model_proto=self.source_model, num_threads=1)
+    def source(self) -> Vocabulary:
+        return Vocabulary(self.source_model)
 
     @cached_property
-    def target(self) -> SentencePieceProcessor:
-        model = self.target_model or self.source_model
-        return SentencePieceProcessor(model_proto=model, num_threads=1)
+    def target(self) -> Vocabulary:
+        return Vocabulary(self.target_model or self.source_model)
 
     def sizes(self) -> tuple[int, ...]:
         """One size if joint; otherwise the source's and the target's."""
-        sides = (self.source, self.target) if self.target_model else (self.source,)
-        return tuple(side.get_piece_size() for side in sides)
+        return (self.source.size, self.target.size) if self.target_model else (self.source.size,)

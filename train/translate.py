@@ -8,7 +8,8 @@ from typing import Any
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from scoring.curriculum.shard_folder import BOS, EOS, PAD, Sentences
+from scoring.curriculum.sentences import Sentences
+from scoring.curriculum.vocabulary import BOS, EOS, PAD
 from scoring.hardware import Hardware
 from train.forced import inference
 from train.models.model import Model
@@ -44,7 +45,7 @@ class Translator:
         longest = self.settings.max_pieces
         parts = [
             [pieces[start : start + longest] for start in range(0, len(pieces), longest)]
-            for pieces in self.subwords.source.encode(list(sentences))
+            for pieces in self.subwords.source.encode(sentences)
         ]
         outputs = iter(self._search([[*part, EOS] for some in parts for part in some], beam))
         return [[(part, next(outputs)) for part in some] for some in parts]
@@ -56,10 +57,10 @@ class Translator:
     def encode(self, sources: Sequence[str], targets: Sequence[str]) -> tuple[Sentences, Sentences]:
         """Cut as they would be in training."""
         return (
-            Sentences.from_lists(self.subwords.source.encode(list(sources))).cut(
+            Sentences.from_lists(self.subwords.source.encode(sources)).cut(
                 self.settings.max_pieces
             ),
-            Sentences.from_lists(self.subwords.target.encode(list(targets))).cut(
+            Sentences.from_lists(self.subwords.target.encode(targets)).cut(
                 self.settings.max_pieces
             ),
         )
@@ -70,9 +71,9 @@ class Translator:
             batch = self.model.batch(Sentences.from_lists([source]), Sentences.from_lists([output]))
             weights = self.model.attention(batch)
         return {
-            "source_pieces": self.subwords.source.id_to_piece([*source, EOS]),
-            "input_pieces": self.subwords.target.id_to_piece([BOS, *output]),
-            "output_pieces": self.subwords.target.id_to_piece([*output, EOS]),
+            "source_pieces": self.subwords.source.spelt([*source, EOS]),
+            "input_pieces": self.subwords.target.spelt([BOS, *output]),
+            "output_pieces": self.subwords.target.spelt([*output, EOS]),
             "weights": {
                 kind: maps.double().round(decimals=3).tolist() for kind, maps in weights.items()
             },

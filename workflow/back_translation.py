@@ -1,9 +1,12 @@
 """Makes pairs of monolingual target-side text, with the reverse model."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
 
+from scoring.blocks import resized
+from scoring.corpus.checks import Spread
 from scoring.corpus.clean import normalised
 from scoring.corpus.identify import can_judge
 from scoring.corpus.read import tidy
@@ -11,7 +14,7 @@ from scoring.corpus.readers.text import read_lines
 from scoring.corpus.settings import SYNTHETIC_ORIGIN
 from scoring.errors import InputError
 from scoring.progress import progress_bar
-from scoring.tables import SIDES, in_slices, read_table, write_table
+from scoring.tables import spread_over, write_blocks
 from train.checkpoints import Checkpoint
 
 BLOCK_SENTENCES = 5000
@@ -22,31 +25,40 @@ def back_translate(
 ) -> None:
     """`texts` gives each file by the name that the settings use. Nothing is dropped here."""
     corpus = model.parents[4]  # of data/{corpus}/runs/{recipe}/{arm}/{seed}/model.pt
-    is_known = can_judge(read_table(corpus / "train.parquet", "source").to_series(), language)
-    pairs = pl.concat(_read(name, path, language, is_known) for name, path in texts.items())
+    is_known = can_judge(spread_over(corpus / "train.parquet", "source").to_series(), language)
+    total = sum(_checked_length(name, path, language, is_known) for name, path in texts.items())
     translator = Checkpoint.load(model).translator()
-    distinct, translations = pairs["target"].unique(maintain_order=True), []
-    with progress_bar(desc="back-translating", total=len(distinct), unit=" sentences") as bar:
-        for block in in_slices(distinct, BLOCK_SENTENCES):
-            translations += translator.translate(block.to_list(), beam)
-            bar.update(len(block))
-    sources = pairs["target"].replace_strict(distinct, normalised(pl.Series(translations)))
-    write_table(
-        pairs.with_columns(source=sources).select(*SIDES, "origin", "line", "reason"), output
-    )
+    with progress_bar(desc="back-translating", total=total, unit=" sentences") as bar:
+
+        def translated(pairs: pl.DataFrame) -> pl.DataFrame:
+            distinct = pairs["target"].unique(maintain_order=True)
+            sources = normalised(pl.Series(translator.translate(distinct.to_list(), beam)))
+            bar.update(len(pairs))
+            return pairs.with_columns(source=pairs["target"].replace_strict(distinct, sources))
+
+        blocks = (block for name, path in texts.items() for block in _read(name, path, language))
+        write_blocks(map(translated, resized(blocks, BLOCK_SENTENCES)), output)
 
 
-def _read(name: str, path: Path, language: str, is_known: bool) -> pl.DataFrame:
-    lines = read_lines(path, (language,)).select(
-        "line",
-        source=pl.lit(""),
-        target="text",
-        origin=pl.lit(SYNTHETIC_ORIGIN + name),
-        reason=pl.lit(None, pl.String),
-    )
-    pairs = tidy(lines, unescape=True)
-    if is_known and not can_judge(pairs["target"], language):
+def _checked_length(name: str, path: Path, language: str, is_known: bool) -> int:
+    spread = Spread()
+    for block in _read(name, path, language):
+        spread.add(block)
+    if is_known and not can_judge(spread.pairs["target"], language):
         raise InputError(
             f"{name} does not read as {language}. `monolingual` text must be in the target language."
         )
-    return pairs.with_columns(normalised(pairs["target"]))
+    return spread.seen
+
+
+def _read(name: str, path: Path, language: str) -> Iterator[pl.DataFrame]:
+    for lines in read_lines(path, (language,)):
+        pairs = lines.select(
+            source=pl.lit(""),
+            target="text",
+            origin=pl.lit(SYNTHETIC_ORIGIN + name),
+            line="line",
+            reason=pl.lit(None, pl.String),
+        )
+        pairs = tidy(pairs, unescape=True)
+        yield pairs.with_columns(normalised(pairs["target"]))

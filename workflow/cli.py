@@ -5,11 +5,14 @@ import io
 import os
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+from scoring.curriculum.pacing import INITIAL_COMPETENCE
 from scoring.errors import InputError
+from train.settings import WIDEST_BEAM
 
-WIDEST_BEAM = 100
+SLURM_PROFILE = "profiles/slurm"
 
 
 def main() -> None:
@@ -18,8 +21,13 @@ def main() -> None:
     arguments = vars(_parser().parse_args())
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as in `| head`
     try:
-        if arguments.pop("command") == "show":
+        if (command := arguments.pop("command")) == "show":
             _show(**arguments)
+        elif command == "stream":
+            from scoring.exports.paced import stream_paced
+
+            stream_paced(stream=sys.stdout.buffer, **arguments)
+            sys.stdout.flush()
         else:
             from workflow.translate import translate
 
@@ -44,6 +52,21 @@ def _parser() -> argparse.ArgumentParser:
         "--by", metavar="COLUMN", help="the score to order by (default: each in turn)"
     )
     show.add_argument("-n", "--pairs", type=int, default=3, help="pairs of each kind (default: 3)")
+    stream = commands.add_parser("stream", help="write sorted lines in the order of a curriculum")
+    stream.add_argument("text", type=Path, help="such as data/fren/sorted/rarity.tsv")
+    stream.add_argument("--pacing", default="sqrt", help="linear, sqrt (default) or root-P")
+    stream.add_argument(
+        "--ramp", type=_epochs, default=1.0, help="epochs until all are admitted (default: 1)"
+    )
+    stream.add_argument(
+        "--initial",
+        type=float,
+        default=INITIAL_COMPETENCE,
+        help="1 is no curriculum (default: 0.01)",
+    )
+    stream.add_argument("--epochs", type=_epochs, help="stop after this many (default: never)")
+    stream.add_argument("--seed", type=_count, default=1)
+    stream.add_argument("--skip", type=_count, default=0, help="lines already trained on")
     translate = commands.add_parser("translate", help="translate lines with a trained model")
     translate.add_argument("run", type=Path, metavar="RUN_FOLDER")
     translate.add_argument("text", type=Path, nargs="?", help="a file (default: standard input)")
@@ -53,6 +76,19 @@ def _parser() -> argparse.ArgumentParser:
         "--attention", type=Path, metavar="FILE", help="write attention weights as JSON Lines"
     )
     return parser
+
+
+def _epochs(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) <= 1e6:
+            return float(text)
+    raise argparse.ArgumentTypeError("must be a number above 0, and at most a million")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("must be a whole number, 0 or more")
+    return int(text)
 
 
 def _beam(text: str) -> int:
@@ -74,4 +110,9 @@ def _run(arguments: list[str]) -> None:
     # A wheel carries the Snakefile and its profile inside this package; a clone has them at its root.
     home = package if (package / "Snakefile").exists() else package.parent
     snakemake = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(home / "Snakefile")]
+    if not Path(SLURM_PROFILE).exists():
+        spellings = {
+            f"{flag}{SLURM_PROFILE}": f"{flag}{home / SLURM_PROFILE}" for flag in ("", "--profile=")
+        }
+        arguments = [spellings.get(word.rstrip("/"), word) for word in arguments]
     os.execv(sys.executable, [*snakemake, *arguments])

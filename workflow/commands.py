@@ -42,6 +42,11 @@ def call(function: str, **arguments: str) -> str:
     return f"{{JOB}} {function} {' '.join(words)} 2>&1 | tee {{log:q}} >&2  # code {digest}"
 
 
+def scorer_module(kind: str) -> str:
+    """`pilot` trains models, and `scoring` may not import `train`."""
+    return "train.pilot" if kind == "pilot" else f"scoring.scorers.{kind.replace('-', '_')}"
+
+
 def is_news(record: logging.LogRecord) -> bool:
     """A log filter. Snakemake's dump of a failed command would bury the job's own message."""
     message = str(record.msg)

@@ -9,6 +9,9 @@ from importlib.metadata import version
 from itertools import takewhile
 from pathlib import Path
 
+# A cluster's job reads the Snakefile again, and must choose the preset that its submitter chose.
+SUBMITTERS_GPUS = "GRADATIM_SUBMITTERS_GPUS"
+
 
 def available_cpus() -> int:
     """The CPUs that this process may really use, under its affinity and its container's quota."""
@@ -20,6 +23,8 @@ def available_cpus() -> int:
 
 @cache
 def available_gpus() -> int:
+    if SUBMITTERS_GPUS in os.environ:
+        return int(os.environ[SUBMITTERS_GPUS])
     program = shutil.which("nvidia-smi")
     if program is None or version("torch").endswith("+cpu"):
         return 0

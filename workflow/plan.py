@@ -6,7 +6,8 @@ from typing import Any
 
 from scoring.corpus.settings import CorpusData
 from scoring.errors import InputError, unknown
-from scoring.scorers.settings import BUILT_IN, Reverse, Scorer, TorchScorer
+from scoring.scorers.settings import BUILT_IN, Reverse, Scorer, SidedScorer, TorchScorer
+from workflow.commands import code_digest, scorer_module
 from workflow.corpora import Corpus, catalogue
 from workflow.machine import gpus_for
 from workflow.settings import Settings
@@ -137,6 +138,17 @@ class Plan:
     def scorer(self, name: str) -> str:
         return self.scorers[name].model_dump_json() if name in self.scorers else "null"
 
+    def scorer_kind(self, name: str) -> str:
+        return self.scorers[name].kind if name in self.scorers else ""
+
+    def scorer_code(self, name: str) -> str:
+        return code_digest(scorer_module(self.scorer_kind(name)))
+
+    def score_shards(self, name: str) -> int:
+        """The shard jobs of a scorer that fans out; 0 if one job does it all."""
+        scorer = self.scorers.get(name)
+        return scorer.shards if isinstance(scorer, SidedScorer) and scorer.shards > 1 else 0
+
     def scorer_gpus(self, name: str) -> int:
         scorer = self.scorers.get(name)
         return gpus_for(scorer.device) if isinstance(scorer, TorchScorer) else 0
@@ -147,4 +159,6 @@ class Plan:
             return [f"data/{corpus}/timings/{scorer}.tsv"]
         self._refuse_cycles([scorer])
         used = (self.timings(corpus, name) for name in self.scorers[scorer].scorers_used())
-        return sorted({f"data/{corpus}/logs/score-{scorer}.tsv"}.union(*used))
+        count = self.score_shards(scorer)
+        jobs = ["", *[".fit"] * bool(count), *(f".{n}-of-{count}" for n in range(1, count + 1))]
+        return sorted({f"data/{corpus}/logs/score-{scorer}{job}.tsv" for job in jobs}.union(*used))

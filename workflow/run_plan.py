@@ -3,26 +3,17 @@
 import hashlib
 import json
 import math
-import re
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from scoring.curriculum.pacing import Pacing
-from scoring.errors import InputError, unknown
+from scoring.errors import InputError
 from train.presets import PRESETS, Preset
 from train.settings import TrainSettings
 from workflow.machine import gpus_for
 from workflow.plan import HARD_FIRST, REVERSE, Plan
-
-PACINGS: dict[str, dict[str, Any]] = {
-    "linear": {"power": 1.0},
-    "sqrt": {"power": 2.0},
-    "perplexity": {"follows": "perplexity"},
-    "norm": {"follows": "norm"},
-}
-_ROOT = re.compile(r"root-?([1-9]\d?)(?:-(\d+))?")
 
 
 @dataclass(frozen=True)
@@ -48,11 +39,29 @@ class RunPlan:
 
     def subwords(self, corpus: str) -> dict[str, Any]:
         preset, given = self.preset(corpus), self._settings.subwords
-        defaults = {"size": preset.subwords, "joint": preset.joint}
-        return {**given.model_dump(), **defaults, **given.model_dump(exclude_unset=True)}
+        if isinstance(given.model, dict) and self._plan.is_reverse(corpus):
+            return {"model": {"source": given.model["target"], "target": given.model["source"]}}
+        if given.model:
+            return {"model": given.model}
+        learning = {"size": preset.subwords, "joint": preset.joint, "sample": given.sample}
+        return learning | given.model_dump(exclude_unset=True, exclude={"model"})
+
+    def own_subwords(self, corpus: str) -> list[str]:
+        """The files of the user's SentencePiece models."""
+        given = self._settings.subwords.model or {}
+        names = [given] if isinstance(given, str) else list(given.values())
+        for name in names:
+            path = Path(name).expanduser().resolve()
+            if path.parent == Path("data", corpus).resolve() and path.match("subwords*.model"):
+                raise InputError(
+                    f"subwords.model: {name} is where gradatim writes its own copy, and would be "
+                    "overwritten. Move that file to another folder."
+                )
+        return [self._plan.files.found(name, "subwords.model") for name in names]
 
     def subword_models(self, corpus: str) -> list[str]:
-        names = ["subwords"] if self.subwords(corpus)["joint"] else ["subwords", "subwords.target"]
+        is_joint = self.subwords(corpus).get("joint", len(self.own_subwords(corpus)) == 1)
+        names = ["subwords"] if is_joint else ["subwords", "subwords.target"]
         return [f"data/{corpus}/{name}.model" for name in names]
 
     def beam(self, corpus: str) -> int:
@@ -82,14 +91,13 @@ class RunPlan:
 
     def pacing(self, name: str, share: float = 1.0) -> Pacing:
         """Without `curriculum.steps`, the training job works out T."""
-        root = _ROOT.fullmatch(name)
-        if name not in PACINGS and not root:
-            raise InputError(
-                f"{unknown('pacing', name, [*PACINGS, 'root-3'])} root-P takes any power; root-1-5 is 1.5."
-            )
-        shape = {"power": float(f"{root[1]}.{root[2] or 0}")} if root else PACINGS[name]
         curriculum = self._settings.curriculum
-        return Pacing(initial=curriculum.initial, steps=_scaled(curriculum.steps, share), **shape)
+        return Pacing.named(name, curriculum.initial, _scaled(curriculum.steps, share))
+
+    def export_pacing(self, name: str) -> str:
+        """Refuses an unfit name before any job runs."""
+        Pacing.for_export(name, self._settings.curriculum.initial, steps=1)
+        return json.dumps(name)
 
     def arm_pacing(self, corpus: str, recipe: str, arm: str) -> Pacing:
         if arm == "baseline":
@@ -138,7 +146,7 @@ class RunPlan:
             "pacing": pacing,
             "variant": variant,
             "beam": self.beam(corpus),
-            "subwords_wanted": self.subwords(corpus)["size"],
+            "subwords_wanted": self.subwords(corpus).get("size"),
             "folders": folders(arms | controls if self._settings.controls else arms, 1.0),
             "shorter": {share: folders(arms, share) for share in sorted(self._settings.budgets)},
             "timings": self._plan.timings(corpus, scorer),

@@ -4,7 +4,7 @@ import os
 from dataclasses import fields
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -17,11 +17,13 @@ from pydantic import (
 )
 
 from scoring.corpus.settings import SubwordSettings
+from scoring.curriculum.pacing import INITIAL_COMPETENCE
 from scoring.errors import InputError, unknown
+from scoring.exports.settings import ExportSettings
 from scoring.scorers.settings import KINDS, Scorer
 from scoring.sections import LISTED, Section, is_word, refuse_unknown_keys
 from train.presets import PRESETS, overridden
-from train.settings import TrainSettings
+from train.settings import WIDEST_BEAM, TrainSettings
 from workflow.corpora import Corpus, catalogue
 
 
@@ -57,12 +59,13 @@ Overrides = Annotated[dict[str, Any], BeforeValidator(_checked_overrides)]
 
 
 class Curriculum(Section):
-    initial: float = Field(default=0.01, gt=0, le=1)
+    initial: float = Field(default=INITIAL_COMPETENCE, gt=0, le=1)
     steps: int | None = Field(default=None, ge=1)
 
 
 class Decode(Section):
-    beam: int | None = Field(default=None, ge=1, le=100)
+    beam: int | None = Field(default=None, ge=1, le=WIDEST_BEAM)
+    tokeniser: Literal["13a", "intl", "char", "zh", "none", "kulokoski"] | None = None
 
 
 class Grid(Section):
@@ -81,6 +84,7 @@ class Settings(Section):
     curriculum: Curriculum = Curriculum()
     train: Overrides = {}
     decode: Decode = Decode()
+    export: ExportSettings = ExportSettings()
     tensorboard: bool = False
     controls: bool = False
     budgets: Distinct[Annotated[float, Field(gt=0, lt=1)]] = []

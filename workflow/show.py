@@ -7,19 +7,25 @@ from pathlib import Path
 import polars as pl
 from tabulate import tabulate
 
+from scoring.blocks import compacted
 from scoring.correlation import spearman
 from scoring.errors import InputError, unknown
-from scoring.tables import SIDES, read_table
+from scoring.tables import SIDES, read_table, row_count, scan_table, table_blocks
 from scoring.word_counts import count_words
 from workflow.examples import easy_medium_hard
 
 _NOT_SCORES = {"id", "line", "percentile", "source_score", "target_score"}
 _QUANTILES = {"min": 0.0, "10%": 0.1, "median": 0.5, "90%": 0.9, "max": 1.0}
 SHOWN_CHARACTERS = 200
+CORRELATED_ROWS = 200_000
 
 
 def describe(path: Path, by: str | None, count: int) -> str:
-    table = _with_text(_load(path), path)
+    """Of a table's text it holds only a sample, and the pairs that it shows."""
+    schema = _schema(path)
+    names = [name for name, kind in schema.items() if kind.is_numeric()]
+    table = read_table(path, *names) if names else pl.DataFrame(height=row_count(path))
+    text = _Text(path, schema, table)
     numeric = [
         name
         for name, kind in table.schema.items()
@@ -27,7 +33,7 @@ def describe(path: Path, by: str | None, count: int) -> str:
     ]
     if by is not None and by not in numeric:
         raise InputError(unknown("score", by, numeric))
-    sections = [f"{path}: {len(table):,} rows; columns {', '.join(table.columns)}"]
+    sections = [f"{path}: {len(table):,} rows; columns {', '.join(schema)}"]
     if len(table) and numeric:
         rows = [
             [name, table[name].mean(), *map(table[name].quantile, _QUANTILES.values())]
@@ -36,69 +42,87 @@ def describe(path: Path, by: str | None, count: int) -> str:
         sections.append(tabulate(rows, ["", "mean", *_QUANTILES], floatfmt=".4g"))
     scores = [name for name in numeric if name not in _NOT_SCORES]
     if scores and len(table) > 1 and "id" in table:
-        sections += _correlations(table, scores)
-    if "reason" in table:
-        sections.append(
-            tabulate(
-                table["reason"].value_counts(sort=True).rows(), ["reason", "pairs"], intfmt=","
-            )
-        )
-    if len(table) and all(side in table for side in SIDES):
-        ranked = [name for name in numeric if name == "percentile"]
-        sections += _examples(table, [by] if by else scores or ranked, count)
+        sections += _correlations(table, scores, text)
+    reasons = read_table(path, "reason").to_series() if "reason" in schema else None
+    if reasons is not None:
+        counts = reasons.value_counts(sort=True).rows()
+        sections.append(tabulate(counts, ["reason", "pairs"], intfmt=","))
+    if len(table) and text.path:
+        orders = [by] if by else scores or [name for name in numeric if name == "percentile"]
+        groups = _examples(table, orders, count) if orders else _first(table, reasons, count)
+        sections += _shown(groups, text)
     return "\n\n".join(sections)
 
 
-def _load(path: Path) -> pl.DataFrame:
+def _schema(path: Path) -> pl.Schema:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name one of its Parquet files.")
     if not path.is_file():
         raise InputError(f"there is no file {path}. Build it with: gradatim run -j8 {path}")
     try:
-        return read_table(path)
+        return scan_table(path).collect_schema()
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{path} is not a Parquet table: {error}") from error
 
 
-def _with_text(table: pl.DataFrame, path: Path) -> pl.DataFrame:
+class _Text:
     """Scores and shards hold ids; their text is in the corpus's train.parquet, a folder or two up."""
-    train = next(
-        filter(Path.is_file, (folder / "train.parquet" for folder in path.resolve().parents[1:3])),
-        None,
-    )
-    if train is None or "id" not in table or "source" in table:
-        return table
-    return table.join(read_table(train, "id", *SIDES), on="id", how="left", maintain_order="left")
+
+    def __init__(self, path: Path, schema: pl.Schema, table: pl.DataFrame) -> None:
+        self.path: Path | None = path
+        self._ids = None
+        if any(schema.get(side) != pl.String for side in SIDES):
+            above = (folder / "train.parquet" for folder in path.resolve().parents[1:3])
+            self._ids = table.get_column("id", default=None)
+            self.path = None if self._ids is None else next(filter(Path.is_file, above), None)
+
+    def of(self, rows: pl.Series) -> pl.DataFrame:
+        """The sides of these rows of the table."""
+        assert self.path is not None
+        key, wanted = ("row", rows) if self._ids is None else ("id", self._ids.gather(rows))
+        keys = wanted.cast(pl.Int64).to_frame(key)
+        found = []
+        for start, block in table_blocks(self.path, *SIDES, *["id"] * (key == "id")):
+            numbered = block.with_columns(row=start + pl.int_range(len(block)))
+            found.append(compacted(numbered.filter(pl.col(key).is_in(keys[key].implode()))))
+        return keys.join(pl.concat(found), on=key, how="left", maintain_order="left").select(SIDES)
 
 
-def _correlations(table: pl.DataFrame, scores: list[str]) -> Iterator[str]:
-    columns = table.select(scores)
-    if table.schema.get("source") == pl.String:
-        columns = columns.with_columns(
-            count_words(table["source"].fill_null("")).alias("source words")
-        )
+def _correlations(table: pl.DataFrame, scores: list[str], text: _Text) -> Iterator[str]:
+    rows = pl.int_range(0, len(table), -(-len(table) // CORRELATED_ROWS), eager=True)
+    columns = table[rows, scores]
+    if text.path:
+        sources = text.of(rows)["source"].fill_null("")
+        columns = columns.with_columns(count_words(sources).alias("source words"))
     if columns.width > 1:
-        rows = [[name, *row.values()] for name, row in spearman(columns, scores).items()]
-        yield tabulate(rows, ["Spearman", *columns.columns], floatfmt=".3f")
+        found = [[name, *row.values()] for name, row in spearman(columns, scores).items()]
+        yield tabulate(found, ["Spearman", *columns.columns], floatfmt=".3f")
 
 
-def _examples(table: pl.DataFrame, scores: list[str], count: int) -> Iterator[str]:
-    for score in scores:
-        for name, pairs in easy_medium_hard(table, score, count).items():
-            yield _pairs(
-                f"{name.capitalize()} by {score}", pairs, pairs[score].cast(pl.Float64).round(2)
-            )
-    if not scores:
-        first = (
-            table.group_by("reason", maintain_order=True).head(count)
-            if "reason" in table
-            else table.head(count)
-        )
-        yield _pairs(
-            "First pairs",
-            first,
-            first["reason"] if "reason" in first else pl.Series(range(len(first))),
-        )
+def _examples(table: pl.DataFrame, scores: list[str], count: int) -> dict[str, pl.DataFrame]:
+    """By heading, each pair's `row` and `label`."""
+    return {
+        f"{name.capitalize()} by {score}": pairs.with_columns(pl.col("label").round(2))
+        for score in scores
+        for name, pairs in easy_medium_hard(
+            table.select(label=pl.col(score).cast(pl.Float64)).with_row_index("row"), "label", count
+        ).items()
+    }
+
+
+def _first(table: pl.DataFrame, reasons: pl.Series | None, count: int) -> dict[str, pl.DataFrame]:
+    if reasons is None:
+        rows = pl.int_range(min(count, len(table)))
+        return {"First pairs": pl.select(row=rows, label=rows)}
+    labelled = reasons.to_frame("label").with_row_index("row")
+    return {"First pairs": labelled.group_by("label", maintain_order=True).head(count)}
+
+
+def _shown(groups: dict[str, pl.DataFrame], text: _Text) -> Iterator[str]:
+    pairs = text.of(pl.concat(group["row"] for group in groups.values()))
+    for heading, group in groups.items():
+        yield _pairs(heading, pairs[: len(group)], group["label"])
+        pairs = pairs[len(group) :]
 
 
 def _pairs(heading: str, pairs: pl.DataFrame, labels: pl.Series) -> str:

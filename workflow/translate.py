@@ -11,13 +11,13 @@ from pathlib import Path
 import polars as pl
 import torch
 
+from scoring.blocks import in_slices
 from scoring.corpus.archives import Source
 from scoring.corpus.clean import normalised
 from scoring.corpus.read import on_one_line
 from scoring.corpus.readers.text import INVALID, LINE_LIMIT, TextFile, over_limit
 from scoring.errors import InputError
 from scoring.hardware import Hardware
-from scoring.tables import in_slices
 from train.checkpoints import MODEL, Checkpoint
 from workflow.machine import available_cpus
 

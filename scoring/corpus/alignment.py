@@ -17,13 +17,40 @@ LEAST_LOG_LENGTH_SPREAD = 0.22
 LEAST_QUESTIONS = 6
 
 
-def slipped_ranges(pairs: pl.DataFrame) -> list[tuple[int, int]]:
-    """First and last lines, to the nearest window, of the stretches that look misaligned."""
-    lengths = [pl.col(side).str.len_bytes().alias(f"{side}_length") for side in SIDES]
-    asks = [pl.col(side).str.contains("[?？؟]").alias(f"{side}_asks") for side in SIDES]
-    signals = pairs.select("line", *lengths, *asks).filter(
-        pl.all_horizontal(pl.col("^.*_length$") > 0)
-    )
+class Alignment:
+    """Takes an entry's pairs a block at a time, and keeps a row for each window."""
+
+    def __init__(self) -> None:
+        self._windows: list[pl.DataFrame] = []
+        self._waiting = pl.DataFrame()
+
+    def add(self, pairs: pl.DataFrame) -> None:
+        lengths = [pl.col(side).str.len_bytes().alias(f"{side}_length") for side in SIDES]
+        asks = [pl.col(side).str.contains("[?？؟]").alias(f"{side}_asks") for side in SIDES]
+        signals = pairs.select("line", *lengths, *asks).filter(
+            pl.all_horizontal(pl.col("^.*_length$") > 0)
+        )
+        signals = pl.concat([self._waiting, signals])
+        # The last whole window waits too, since a short rest would join it.
+        done = max(0, len(signals) // WINDOW_LINES - 1) * WINDOW_LINES
+        self._windows.append(_windows(signals[:done]))
+        self._waiting = signals[done:]
+
+    def slipped_ranges(self) -> list[tuple[int, int]]:
+        """First and last lines, to the nearest window, of the stretches that look misaligned."""
+        slipped = pl.col("agreement") < LEAST_CORRELATION
+        stretches = (
+            pl.concat([*self._windows, _windows(self._waiting)])
+            .with_columns(stretch=slipped.rle_id())
+            .filter(slipped)
+            .group_by("stretch", maintain_order=True)
+            .agg(pl.first("first"), pl.last("last"))
+        )
+        return list(zip(stretches["first"], stretches["last"], strict=True))
+
+
+def _windows(signals: pl.DataFrame) -> pl.DataFrame:
+    """Those that tell nothing are left out, so that they do not end a stretch."""
     last_window = max(0, round(len(signals) / WINDOW_LINES) - 1)
     window = (pl.int_range(pl.len()) // WINDOW_LINES).clip(upper_bound=last_window).alias("window")
     logs = [pl.col(f"{side}_length").log() for side in SIDES]
@@ -40,17 +67,8 @@ def slipped_ranges(pairs: pl.DataFrame) -> list[tuple[int, int]]:
         pl.when(lengths_tell).then(pl.corr(*logs)),
         pl.when(questions_tell).then(pl.corr(*(side.cast(pl.Float64) for side in questions))),
     )
-    windows = (
+    return (
         signals.group_by(window, maintain_order=True)
         .agg(first=pl.first("line"), last=pl.last("line"), lines=pl.len(), agreement=agreement)
         .filter(pl.col("lines") >= FEWEST_LINES, pl.col("agreement").is_not_null())
     )
-    # Windows that tell nothing do not end a stretch.
-    slipped = pl.col("agreement") < LEAST_CORRELATION
-    stretches = (
-        windows.with_columns(stretch=slipped.rle_id())
-        .filter(slipped)
-        .group_by("stretch", maintain_order=True)
-        .agg(pl.first("first"), pl.last("last"))
-    )
-    return list(zip(stretches["first"], stretches["last"], strict=True))

@@ -1,4 +1,4 @@
-"""Opens input files as byte streams, through compression and archives. Nothing is unpacked to disk."""
+"""Opens input files as byte streams, through compression and archives."""
 
 import bz2
 import gzip

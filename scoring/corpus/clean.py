@@ -1,16 +1,23 @@
 """Cleaning. Nothing is dropped here: a pair gets the `reason` of the first step that rejects it."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
+from scoring.corpus.readers.pairs import INVALID_BYTES, MALFORMED
 from scoring.corpus.settings import Cleaning
 from scoring.rewrite import rewrite_matching
-from scoring.tables import SIDES, on_both_sides
+from scoring.tables import SIDES
 from scoring.words import MAYBE_DECOMPOSED, composed, sentence_keys
 
 KEYS = tuple(f"{side}_key" for side in SIDES)
+HASHES = tuple(f"{side}_hash" for side in SIDES)
+REASON = pl.Enum(
+    [
+        *(MALFORMED, INVALID_BYTES, "empty", "too_long", "long_word", "length_ratio", "copy"),
+        *("duplicate", "overlap", "wrong_language"),
+    ]
+)
 # Added to both lengths, since "Go!" may well become "En route !".
 RATIO_SLACK = 15
 # Three words, or five unspaced characters: a name or a number is often its own translation.
@@ -19,16 +26,6 @@ COPY_PATTERN = r"\p{L}.*\s.*\p{L}.*\s.*\p{L}|[\p{Han}\p{Thai}\p{Hiragana}\p{Kata
 _CONTROLS = r"[\p{Cc}\xad]"
 _COLOUR_CODE = r"\x1b\[[0-9;]*m"
 _ODD_SPACE = r"[\s--[ ]]"
-
-
-def normalise(pairs: pl.DataFrame) -> pl.DataFrame:
-    def rewritten(block: pl.DataFrame) -> pl.DataFrame:
-        return block.with_columns(normalised(block[side]) for side in SIDES)
-
-    # By blocks and not by sides, since one language often has nearly all that needs rewriting.
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        blocks: list[pl.DataFrame] = list(pool.map(rewritten, pairs.iter_slices(50_000)))
-    return pl.concat(blocks)
 
 
 def normalised(texts: pl.Series) -> pl.Series:
@@ -47,45 +44,42 @@ def _made_plain(texts: pl.Series) -> pl.Series:
 
 def with_keys(pairs: pl.DataFrame) -> pl.DataFrame:
     """Adds the sentence keys that copies, overlap and the split all compare."""
-    if KEYS[0] in pairs:
-        return pairs
-    return pairs.with_columns(
-        keys.alias(f"{keys.name}_key") for keys in on_both_sides(sentence_keys, pairs)
-    )
+    return pairs.with_columns(sentence_keys(pairs[side]).alias(f"{side}_key") for side in SIDES)
 
 
 def reject(pairs: pl.DataFrame, reason: str, where: pl.Expr | pl.Series) -> pl.DataFrame:
-    return pairs.with_columns(reason=pl.coalesce("reason", pl.when(where).then(pl.lit(reason))))
+    rejected = pl.when(where).then(pl.lit(reason, REASON))
+    return pairs.with_columns(reason=pl.coalesce("reason", rejected))
 
 
-def clean(pairs: pl.DataFrame, given: pl.DataFrame, settings: Cleaning) -> pl.DataFrame:
-    """Runs the steps but `language` on the training pairs. `given` is the user's dev and test pairs."""
-    reasons = (pl.when(where).then(pl.lit(reason)) for reason, where in _pair_rules(settings))
-    pairs = (
-        pairs.lazy()
-        .with_columns(reason=pl.coalesce("reason", *reasons))
-        .collect(engine="streaming")
-    )
+def judged(pairs: pl.DataFrame, settings: Cleaning) -> pl.DataFrame:
+    """Runs the steps that look at one pair at a time, but for `language`. `copies` needs the keys."""
+    reasons = (pl.when(where).then(pl.lit(why, REASON)) for why, where in _pair_rules(settings))
+    pairs = pairs.with_columns(reason=pl.coalesce(pl.col("reason").cast(REASON), *reasons))
     if settings.copies:
-        pairs = with_keys(pairs)
-        alike = (pairs[KEYS[0]] == pairs[KEYS[1]]).arg_true()
-        copies = alike.filter(pairs["source"].gather(alike).str.contains(COPY_PATTERN))
-        pairs = reject(pairs, "copy", _is_among(copies))
-    if settings.duplicates:
-        # Hashes find the candidates quickly, and the text decides.
-        compared = pairs.select(*SIDES, "reason")
-        alike = compared.hash_rows().is_duplicated().arg_true()
-        repeats = alike.filter(~compared[alike].to_struct().is_first_distinct())
-        pairs = reject(pairs, "duplicate", _is_among(repeats))
-    if settings.overlap and len(given):
-        pairs, given = with_keys(pairs), with_keys(given)
-        shared = pl.any_horizontal(pl.col(key).is_in(given[key].implode()) for key in KEYS)
-        pairs = reject(pairs, "overlap", shared)
+        alike = pl.when(pl.col(KEYS[0]) == pl.col(KEYS[1])).then("source")
+        pairs = reject(pairs, "copy", alike.str.contains(COPY_PATTERN))
     return pairs
 
 
-def _is_among(rows: pl.Series) -> pl.Expr:
-    return pl.int_range(pl.len()).is_in(rows.cast(pl.Int64).implode())
+def exact_hashes(pairs: pl.DataFrame) -> list[pl.Series]:
+    """128 bits stand for a pair's text. Half as many would confuse two pairs of a large corpus."""
+    return [pairs[side].hash(seed).alias(HASHES[seed]) for seed, side in enumerate(SIDES)]
+
+
+def is_repeat(pairs: pl.DataFrame, among: pl.Series) -> pl.Series:
+    """Whether a pair is `among` those to compare, and has the exact hashes of an earlier one."""
+    rows = among.arg_true()
+    rows = rows.gather((pairs[HASHES[0]] ^ pairs[HASHES[1]]).gather(rows).arg_sort())
+    repeats = pl.repeat(True, len(rows), eager=True)
+    for name in HASHES:
+        hashes = pairs[name].gather(rows)
+        repeats &= hashes.eq_missing(hashes.shift())
+    return pl.repeat(False, len(pairs), eager=True).scatter(rows.filter(repeats), True)
+
+
+def shares_a_sentence(held_out: pl.DataFrame) -> pl.Expr:
+    return pl.any_horizontal(pl.col(key).is_in(held_out[key].implode()) for key in KEYS)
 
 
 def _pair_rules(settings: Cleaning) -> Iterator[tuple[str, pl.Expr]]:

@@ -5,25 +5,29 @@ the rest: a sentence is foreign only if fastText is sure of another language and
 the expected one.
 """
 
+import os
+import threading
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache, partial
+from functools import cache, partial, reduce
 from importlib.metadata import distribution
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
+from operator import or_
 from typing import Any
 
 import fasttext
 import polars as pl
 import pycld2
 
+from scoring.blocks import in_order
 from scoring.corpus.languages import base_language
 from scoring.errors import InputError
-from scoring.tables import in_slices
 
 SURE_OF_OTHER = 0.6
 RULED_OUT = 0.02
 SHORTEST_BYTES = 12
 SAMPLE_PAIRS = 300
-BLOCK_SENTENCES = 25_000
+PAIRS_WORTH_A_PROCESS, MOST_WORKERS = 60_000, 16
 # Neither identifier tells these apart reliably, so none is foreign to another of its group.
 _KIN = [
     {"bs", "hr", "sh", "sr"},
@@ -100,15 +104,35 @@ def can_judge(texts: pl.Series, language: str) -> bool:
     return not codes or _share(codes, language) >= RECOGNISED_SHARE
 
 
-def is_foreign(texts: pl.Series, language: str) -> pl.Series:
-    blocks = in_slices(texts, BLOCK_SENTENCES)
-    judge = partial(_foreign_in, accepted=_accepted(language))
-    # Both identifiers hold the GIL. A process pays for its start after about five blocks.
-    workers = min(pl.thread_pool_size(), len(blocks) // 5)
+def foreign_pairs(
+    blocks: Iterable[pl.DataFrame], languages: dict[str, str], pairs: int
+) -> Iterator[pl.Series]:
+    """For each block, whether a pair has a foreign side. `languages` are of the sides to judge."""
+    judge = partial(_foreign_pairs_in, languages=languages)
+    # Both identifiers hold the GIL.
+    workers = min(pl.thread_pool_size(), MOST_WORKERS, pairs // PAIRS_WORTH_A_PROCESS)
     if workers < 2:
-        return pl.concat(map(judge, blocks))
-    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-        return pl.concat(pool.map(judge, blocks))
+        yield from map(judge, blocks)
+        return
+    with ProcessPoolExecutor(workers, get_context("spawn"), _end_with_parent) as pool:
+        yield from in_order(pool, judge, blocks, workers + 1)
+
+
+def _end_with_parent() -> None:
+    """Or the workers of a killed job would wait for ever."""
+
+    def wait() -> None:
+        parent = parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def _foreign_pairs_in(pairs: pl.DataFrame, languages: dict[str, str]) -> pl.Series:
+    verdicts = (_foreign_in(pairs[side], _accepted(code)) for side, code in languages.items())
+    return reduce(or_, verdicts)
 
 
 def _foreign_in(texts: pl.Series, accepted: set[str]) -> pl.Series:

@@ -3,23 +3,20 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from scoring.corpus.alignment import slipped_ranges
-from scoring.corpus.clean import clean, normalise, reject, with_keys
-from scoring.corpus.identify import can_judge, check_direction, is_foreign
-from scoring.corpus.read import INVALID_BYTES, read_entry
-from scoring.corpus.readers.pairs import MALFORMED
+from scoring.blocks import compacted, in_threads
+from scoring.corpus.checks import EntryChecks
+from scoring.corpus.clean import KEYS
+from scoring.corpus.ledger import IS_KEPT, IS_TRAIN, Ledger
+from scoring.corpus.read import read_entry
 from scoring.corpus.settings import PARTS, CorpusData
-from scoring.corpus.split import split_off
 from scoring.errors import InputError
+from scoring.spill import spill_in
 from scoring.storage import write_json
-from scoring.tables import PAIR_COLUMNS, SIDES, read_table, write_table
-
-# More unreadable pairs than this is a wrong encoding or format, not damage.
-DAMAGE_LIMIT = (10, 0.02)  # pairs, and share of the entry
-RANGES_SHOWN = 5
+from scoring.tables import PAIR_COLUMNS, SIDES, table_blocks, write_blocks
 
 
 def prepare_corpus(
@@ -35,148 +32,97 @@ def prepare_corpus(
     changes dev or test, and a reverse model never sees them.
     """
     warnings: list[str] = []
-    pairs = _read(corpus, paths, warnings)
-    if corpus.clean.normalise:
-        pairs = normalise(pairs)
-    given = pairs.filter(pl.col("part") != "train")
-    train = clean(pairs[: len(pairs) - len(given)], given, corpus.clean)  # train is read first
-    if corpus.clean.language:
-        train = _reject_foreign(train, corpus.languages, warnings)
-
-    train, rejected = _kept_and_rejected(train)
-    if train.is_empty():
-        counts = ", ".join(f"{count:,} {reason}" for reason, count in _reasons(rejected).items())
-        raise InputError(f"all {len(rejected):,} training pairs were rejected: {counts}.")
-    sizes = {
-        part: getattr(corpus.split, part) for part in ("test", "dev") if not getattr(corpus, part)
-    }
-    if sizes := {part: size for part, size in sizes.items() if size != 0}:
-        train = train.with_columns(split_off(with_keys(train), sizes, corpus.split.seed))
-
-    tables = {
-        part: pl.concat(
-            some.filter(pl.col("part") == part).select(PAIR_COLUMNS) for some in (train, given)
-        )
-        for part in PARTS
-    }
-    read = _part_sizes(pairs)
-    if synthetic:
-        added, refused = _kept_and_rejected(
-            _cleaned_synthetic(synthetic, len(pairs), tables, corpus, warnings)
-        )
-        read["back_translated"] = len(added) + len(refused)
-        tables["train"] = pl.concat([tables["train"], added.select(PAIR_COLUMNS)])
-        rejected = pl.concat([rejected, refused])
-    for name, table in {**tables, "rejected": rejected}.items():
-        swapped = table.with_columns(source="target", target="source") if reverse else table
-        write_table(swapped, folder / f"{name}.parquet")
-    kept = {part: len(table) for part, table in tables.items()}
+    with spill_in(folder) as spill:
+        ledger = Ledger(corpus, spill, has_synthetic=synthetic is not None)
+        inputs = list(_read(corpus, paths, ledger, warnings))
+        read = {
+            part: sum(each["pairs"] for each in inputs if each["part"] == part) for part in PARTS
+        }
+        for part, expected in corpus.expected.items():
+            if read[part] != expected:
+                warnings.append(
+                    f"{part} should have {expected:,} pairs, but {read[part]:,} were read."
+                )
+        warnings += ledger.clean()
+        if not ledger.facts.select((IS_TRAIN & IS_KEPT).any()).item():
+            counts = ", ".join(f"{count:,} {reason}" for reason, count in _reasons(ledger).items())
+            raise InputError(f"all {read['train']:,} training pairs were rejected: {counts}.")
+        if not synthetic:
+            ledger.forget_exact_hashes()
+        ledger.split()
+        if corpus.split.method == "random":
+            warnings += _overlap(ledger, corpus, reverse)
+        if synthetic:
+            ledger.begin_synthetic()
+            blocks = (block for _, block in table_blocks(synthetic))
+            read["back_translated"] = ledger.add(blocks, "train", unescape=False)
+            warnings += ledger.clean()
+        kept = _write_tables(ledger, folder, reverse)
+    rejected = kept.pop("rejected")
     summary = {
         "languages": corpus.languages[::-1] if reverse else corpus.languages,
         "read": sum(read.values()),
         "read_by_part": read,
+        "inputs": inputs,
         "kept": kept,
-        "rejected": _reasons(rejected),
+        "rejected": _reasons(ledger),
     }
     write_json(folder / "summary.json", {**summary, "warnings": warnings})
     for warning in warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     counts = ", ".join(
-        f"{count:,} {name}" for name, count in {**kept, "rejected": len(rejected)}.items()
+        f"{count:,} {name}" for name, count in {**kept, "rejected": rejected}.items()
     )
     print(f"{folder.name}: read {summary['read']:,} pairs: {counts}", file=sys.stderr)
 
 
-def _kept_and_rejected(pairs: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    is_kept = pl.col("reason").is_null()
-    return pairs.filter(is_kept), pairs.filter(~is_kept).select(*PAIR_COLUMNS, "reason")
+def _read(
+    corpus: CorpusData, paths: dict[str, Path], ledger: Ledger, warnings: list[str]
+) -> Iterator[dict[str, Any]]:
+    for part, entry in corpus.entries():
+        reading = read_entry(entry, corpus.languages, paths)
+        checks = EntryChecks(reading, part, corpus.languages)
+        pairs = ledger.add(reading.blocks, part, reading.unescape, checks.add)
+        warnings += checks.warnings()
+        yield {
+            "origin": reading.origin,
+            "part": part,
+            "pairs": pairs,
+            "by_line": reading.is_by_line,
+        }
 
 
-def _reasons(rejected: pl.DataFrame) -> dict[str, int]:
-    counts = rejected["reason"].value_counts()
+def _reasons(ledger: Ledger) -> dict[str, int]:
+    counts = ledger.facts["reason"].drop_nulls().value_counts().cast({"reason": pl.String})
     return dict(counts.sort("count", "reason", descending=[True, False]).rows())
 
 
-def _cleaned_synthetic(
-    path: Path,
-    first_id: int,
-    tables: dict[str, pl.DataFrame],
-    corpus: CorpusData,
-    warnings: list[str],
-) -> pl.DataFrame:
-    pairs = read_table(path).with_columns(id=first_id + pl.int_range(pl.len()))
-    # Behind the real pairs, so that a repeat of one counts as a duplicate.
-    both = pl.concat([tables["train"], pairs], how="diagonal_relaxed")
-    # Whatever the settings: monolingual text that holds the references is a leak that nobody chose.
-    settings = corpus.clean.model_copy(update={"overlap": True, "empty": True})
-    pairs = clean(both, pl.concat([tables["dev"], tables["test"]]), settings).tail(len(pairs))
-    return _reject_foreign(pairs, corpus.languages, warnings) if settings.language else pairs
+def _overlap(ledger: Ledger, corpus: CorpusData, reverse: bool) -> Iterator[str]:
+    for part in ("dev", "test"):
+        is_held = pl.col("part") == part
+        if getattr(corpus, part) or not ledger.facts.select(is_held.any()).item():
+            continue
+        shares = []
+        for key, side in zip(KEYS[:: -1 if reverse else 1], SIDES, strict=True):
+            held = ledger.facts.select(pl.col(key).filter(is_held)).to_series()
+            in_train = pl.col(key).filter(IS_TRAIN & IS_KEPT & pl.col(key).is_in(held.implode()))
+            found = held.is_in(ledger.facts.select(in_train).to_series().implode())
+            shares.append(f"{found.sum() / len(held):.1%} of {part} {side}s")
+        yield f"the split is random, and {' and '.join(shares)} also occur in train."
 
 
-def _read(corpus: CorpusData, paths: dict[str, Path], warnings: list[str]) -> pl.DataFrame:
-    entries = []
-    for part, entry in corpus.entries():
-        pairs, aligned = read_entry(entry, corpus.languages, paths)
-        warnings += _check_readable(pairs, part)
-        check_direction(pairs, corpus.languages)
-        if aligned:
-            warnings += _check_alignment(pairs)
-        entries.append(pairs.with_columns(part=pl.lit(part, pl.Enum(PARTS))))
-    pairs = pl.concat(entries).with_columns(id=pl.int_range(pl.len()))
-    for part, expected in corpus.expected.items():
-        if (count := _part_sizes(pairs)[part]) != expected:
-            warnings.append(f"{part} should have {expected:,} pairs, but {count:,} were read.")
-    return pairs
+def _write_tables(ledger: Ledger, folder: Path, reverse: bool) -> dict[str, int]:
+    """Gives each table's number of pairs."""
+    tables = {part: IS_KEPT & (pl.col("part") == part) for part in PARTS} | {"rejected": ~IS_KEPT}
+    masks = ledger.facts.select(**tables)
 
-
-def _part_sizes(pairs: pl.DataFrame) -> dict[str, int]:
-    return {part: int((pairs["part"] == part).sum()) for part in PARTS}
-
-
-def _check_readable(pairs: pl.DataFrame, part: str) -> Iterator[str]:
-    origin = pairs["origin"][0]
-    invalid, malformed = (
-        pairs["line"].filter(pairs["reason"] == why) for why in (INVALID_BYTES, MALFORMED)
-    )
-    many = max(DAMAGE_LIMIT[0], DAMAGE_LIMIT[1] * len(pairs))
-    if len(invalid) > many:
-        raise InputError(
-            f"{origin}: {len(invalid):,} pairs, the first on line {invalid[0]:,}, have bytes that their "
-            "file's encoding does not allow. Set the right `encoding`, or save the files as UTF-8."
+    def write(name: str) -> None:
+        columns = [*PAIR_COLUMNS, "reason"] if name == "rejected" else PAIR_COLUMNS
+        swap = {"source": "target", "target": "source"} if reverse else {}
+        blocks = (block.with_columns(**swap).select(columns) for block in ledger.pairs(masks[name]))
+        write_blocks(
+            blocks if name == "train" else map(compacted, blocks), folder / f"{name}.parquet"
         )
-    if part == "train":
-        if len(malformed) > many:
-            yield f"{origin}: {len(malformed):,} rows are not pairs, from line {malformed[0]:,} on."
-        return
-    if len(malformed):
-        raise InputError(
-            f"{origin}, line {malformed[0]:,}, is not a pair, and a {part} set may not lose a line."
-        )
-    if len(invalid):
-        yield f"{origin}: {len(invalid):,} {part} pairs have invalid bytes, from line {invalid[0]:,} on."
 
-
-def _check_alignment(pairs: pl.DataFrame) -> Iterator[str]:
-    if ranges := slipped_ranges(pairs):
-        longest = sorted(sorted(ranges, key=lambda ends: ends[0] - ends[1])[:RANGES_SHOWN])
-        shown = ", ".join(f"{first:,} to {last:,}" for first, last in longest)
-        more = (
-            f", and {len(ranges) - len(longest):,} shorter stretches"
-            if len(ranges) > len(longest)
-            else ""
-        )
-        yield f"{pairs['origin'][0]}: the two sides look out of step at about lines {shown}{more}."
-
-
-def _reject_foreign(
-    pairs: pl.DataFrame, languages: tuple[str, str], warnings: list[str]
-) -> pl.DataFrame:
-    for side, language in zip(SIDES, languages, strict=True):
-        if can_judge(pairs[side], language):
-            pairs = reject(pairs, "wrong_language", is_foreign(pairs[side], language))
-        else:
-            warnings.append(
-                f"most {side} sentences are not recognised as {language}, so none was rejected for its "
-                "language. Either `languages` is wrong, or the identifier does not know this one."
-            )
-    return pairs
+    list(in_threads(write, tables))
+    return {name: int(masks[name].sum()) for name in tables}

@@ -3,14 +3,19 @@
 import html.entities
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
+from scoring import tables
+from scoring.blocks import resized
 from scoring.corpus.archives import Source, is_archive
 from scoring.corpus.languages import find_languages
-from scoring.corpus.readers.aligned import read_aligned
+from scoring.corpus.readers.aligned import has_segments, read_aligned
 from scoring.corpus.readers.delimited import read_delimited
+from scoring.corpus.readers.pairs import INVALID_BYTES
 from scoring.corpus.readers.records import read_json_lines, read_parquet
 from scoring.corpus.readers.spreadsheet import read_spreadsheet
 from scoring.corpus.readers.text import INVALID, LINE_LIMIT, TextFile, over_limit
@@ -18,9 +23,8 @@ from scoring.corpus.readers.tmx import read_tmx
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError
 from scoring.rewrite import rewrite_matching
-from scoring.tables import on_both_sides
+from scoring.tables import SIDES
 
-INVALID_BYTES = "invalid_bytes"
 _FORMATS = {
     **dict.fromkeys(["csv", "tsv", "tab", "txt"], "csv"),
     **dict.fromkeys(["jsonl", "ndjson", "json"], "jsonl"),
@@ -36,21 +40,34 @@ _ENTITY = re.compile(
 )
 
 
-def read_entry(
-    entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]
-) -> tuple[pl.DataFrame, bool]:
-    """The entry's pairs with their `origin`, and whether they come from two separate files.
+@dataclass(frozen=True)
+class Reading:
+    origin: str
+    is_two_files: bool
+    is_by_line: bool  # whether a pair has a line or a row to itself, as it need not in XML
+    unescape: bool
+    blocks: Iterator[pl.DataFrame]  # yet to be made `tidy`
 
-    `paths` gives the file on disk for each of the entry's locations.
-    """
+
+def read_entry(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]) -> Reading:
+    """`paths` gives the file on disk for each of the entry's locations."""
     sources = _sources(entry, languages, paths)
-    aligned = len(sources) == 2
-    unescape = aligned if entry.unescape is None else entry.unescape
-    blocks = list(filter(len, _blocks(sources, entry, languages)))
-    if not blocks:
+    origin, is_two_files = str(sources[0]), len(sources) == 2
+    found, is_by_line = (
+        _two_files(sources, entry, languages)
+        if is_two_files
+        else (_one_file(sources[0], entry, languages), _format(sources[0], entry) != "tmx")
+    )
+    blocks = resized(filter(len, found), tables.BLOCK_ROWS)
+    if (first := next(blocks, None)) is None:
         raise InputError(f"{' and '.join(map(str, sources))}: empty, 0 pairs read.")
-    pairs = pl.concat(blocks).with_columns(origin=pl.lit(str(sources[0])))
-    return tidy(pairs, unescape), aligned
+    return Reading(
+        origin,
+        is_two_files,
+        is_by_line,
+        unescape=is_two_files if entry.unescape is None else entry.unescape,
+        blocks=(block.with_columns(origin=pl.lit(origin)) for block in chain([first], blocks)),
+    )
 
 
 def _sources(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]) -> list[Source]:
@@ -81,22 +98,26 @@ def _data_in(source: Source, languages: tuple[str, str]) -> list[Source]:
     return members
 
 
-def _blocks(
+def _two_files(
     sources: list[Source], entry: Entry, languages: tuple[str, str]
-) -> Iterator[pl.DataFrame]:
-    if len(sources) == 2:
-        if sources[0] == sources[1]:
-            raise InputError(
-                f"{sources[0]} is named for both languages. A table of pairs goes under `file`."
-            )
-        source, target = (
-            TextFile.of(source, entry.encoding, (language,))
-            for source, language in zip(sources, languages, strict=True)
+) -> tuple[Iterator[pl.DataFrame], bool]:
+    if sources[0] == sources[1]:
+        raise InputError(
+            f"{sources[0]} is named for both languages. A table of pairs goes under `file`."
         )
-        return read_aligned(source, target)
+    source, target = (
+        TextFile.of(source, entry.encoding, (language,))
+        for source, language in zip(sources, languages, strict=True)
+    )
+    return read_aligned(source, target), not has_segments(source)
 
-    (file,) = sources
-    match _FORMATS.get(entry.format or file.extension):
+
+def _format(file: Source, entry: Entry) -> str | None:
+    return _FORMATS.get(entry.format or file.extension)
+
+
+def _one_file(file: Source, entry: Entry, languages: tuple[str, str]) -> Iterator[pl.DataFrame]:
+    match _format(file, entry):
         case "csv":
             return read_delimited(TextFile.of(file, entry.encoding, languages), entry, languages)
         case "jsonl":
@@ -129,7 +150,7 @@ def tidy(pairs: pl.DataFrame, unescape: bool) -> pl.DataFrame:
         some = on_one_line(some).str.replace_all(INVALID, "\ufffd", literal=True)
         return texts.scatter(rows, some) if len(rows) else texts
 
-    sides = on_both_sides(tidied, pairs)
+    sides = [tidied(pairs[side]) for side in SIDES]
     return pairs.with_columns(
         *sides, pairs["reason"].scatter(pl.concat(invalid_rows), INVALID_BYTES)
     )

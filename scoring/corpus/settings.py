@@ -116,11 +116,19 @@ class Cleaning(Section):
 
 
 class SplitSettings(Section):
-    """The sizes of the parts that are split off train when not given. None suits the corpus."""
+    """The parts that are split off train when not given: pairs, or a share. None suits the corpus."""
 
-    dev: int | None = Field(default=None, ge=0)
-    test: int | None = Field(default=None, ge=0)
+    dev: float | None = Field(default=None, ge=0)
+    test: float | None = Field(default=None, ge=0)
     seed: int = 1
+    method: Literal["linked", "random"] = "linked"
+
+    @field_validator("dev", "test")
+    @classmethod
+    def _check_size(cls, size: float | None) -> float | None:
+        if size and size > 1 and not size.is_integer():
+            raise ValueError(f"{size} is neither a number of pairs nor a share below 1")
+        return size
 
 
 Entries = Annotated[
@@ -158,3 +166,12 @@ class SubwordSettings(Section):
     size: int = Field(default=4096, ge=300, le=256_000)
     joint: bool = True
     sample: int = Field(default=1_000_000, ge=1)
+    model: str | dict[Literal["source", "target"], str] | None = None
+
+    @model_validator(mode="after")
+    def _check_model(self) -> Self:
+        if isinstance(self.model, dict) and len(self.model) != 2:
+            raise ValueError("`model` must be one file, or {source: FILE, target: FILE}")
+        if self.model and (learning := self.model_fields_set - {"model"}):
+            raise ValueError(f"`{min(learning)}` is for learning subwords, and `model` gives them")
+        return self

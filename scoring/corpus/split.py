@@ -7,9 +7,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scoring.corpus.clean import KEYS
+from scoring.corpus.settings import PARTS
 from scoring.errors import InputError
-from scoring.hashing import pair_hashes
 
+PART = pl.Enum(PARTS)
 # A part's default size: this many pairs, or this share of a small corpus.
 DEFAULT_SIZES = {"dev": (2000, 0.05), "test": (4000, 0.1)}
 # Sentences such as "Yes." link thousands of pairs in a large corpus, and would swamp a test set.
@@ -22,39 +23,58 @@ def linked_groups(pairs: pl.DataFrame) -> NDArray[np.int32]:
     # SciPy takes half a second to import, and a corpus with its own dev and test never needs it.
     from scipy.sparse import coo_array, csgraph
 
-    count = len(pairs)
-    sources, targets = (pairs[key].rank("dense").to_numpy() - 1 for key in KEYS)
-    links = coo_array(
-        (np.ones(count, dtype=bool), (sources, targets + count)), shape=(2 * count, 2 * count)
-    )
-    groups: NDArray[np.int32] = csgraph.connected_components(links, directed=False)[1][sources]
+    ends = np.hstack([_links(pairs[key]) for key in KEYS])
+    links = coo_array((np.ones(ends.shape[1], dtype=bool), ends), shape=(len(pairs), len(pairs)))
+    groups: NDArray[np.int32] = csgraph.connected_components(links, directed=False)[1]
     return groups
 
 
-def split_off(pairs: pl.DataFrame, sizes: Mapping[str, int | None], seed: int) -> pl.Series:
-    """Each pair's part: `train`, or one of those in `sizes`, where None is the default size.
+def _links(keys: pl.Series) -> NDArray[np.int32]:
+    """[2, links]: each row with the next that has its key."""
+    values = keys.to_numpy()
+    rows = np.argsort(values).astype(np.int32)
+    values = values[rows]
+    is_same = values[1:] == values[:-1]
+    return np.stack([rows[1:][is_same], rows[:-1][is_same]])
 
-    `pairs` must have their sentence keys.
-    """
-    membership = pl.DataFrame(
-        {"group": linked_groups(pairs), "order": pair_hashes(pairs, "split", seed)}
-    )
-    groups = membership.group_by("group").agg(pl.len(), pl.min("order"))
-    # A minimum is smaller in large groups, which would favour them. Its low bits are not.
-    groups = groups.sort(pl.col("order") % 2**32, "order")
-    parts = pl.repeat("train", len(pairs), eager=True).alias("part")
+
+def split_off(
+    groups: NDArray[np.int32], hashes: NDArray[np.uint64], sizes: Mapping[str, float | None]
+) -> pl.Series:
+    """Each pair's part: `train`, or one of those in `sizes`. A group's seeded `hashes` place it."""
+    counts = np.bincount(groups).astype(np.int32)
+    line = _lined_up(groups, hashes, len(counts))
+    part_of = np.zeros(len(counts), dtype=np.uint8)
     for part, size in sizes.items():
-        most, share = DEFAULT_SIZES[part]
-        wanted = size or max(1, min(most, round(share * len(pairs))))
+        wanted = _wanted(part, size, len(groups))
+        is_open = counts <= max(LARGEST_GROUP_FLOOR, LARGEST_GROUP_SHARE * wanted)
+        is_open &= part_of == 0
         # From opposite ends, so that resizing one part never moves pairs into the other.
-        line = groups.reverse() if part == "dev" else groups
-        small = line.filter(pl.col("len") <= max(LARGEST_GROUP_FLOOR, LARGEST_GROUP_SHARE * wanted))
-        chosen = small.filter(pl.col("len").cum_sum() - pl.col("len") < wanted)
-        groups = groups.join(chosen, on="group", how="anti", maintain_order="left")
-        if chosen["len"].sum() < wanted or groups.is_empty():
+        first = line[is_open[line]][:: -1 if part == "dev" else 1][:wanted]
+        chosen = first[np.cumsum(counts[first]) - counts[first] < wanted]
+        part_of[chosen] = PARTS.index(part)
+        if counts[chosen].sum() < wanted or part_of.all():
             raise InputError(
-                f"cannot split a {part} set of {wanted:,} off {len(pairs):,} pairs: too few of them "
+                f"cannot split a {part} set of {wanted:,} off {len(groups):,} pairs: too few of them "
                 f"share no sentence with the rest. Lower split.{part}, or give a {part} set."
             )
-        parts.scatter(membership["group"].is_in(chosen["group"].implode()).arg_true(), part)
-    return parts
+    return pl.Series("part", PARTS, PART).gather(part_of[groups])
+
+
+def _lined_up(
+    groups: NDArray[np.int32], hashes: NDArray[np.uint64], count: int
+) -> NDArray[np.int32]:
+    lowest = np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
+    np.minimum.at(lowest, groups, hashes)
+    # A minimum is smaller in large groups, which would favour them. Its low half is not, and leads.
+    high_half = (lowest >> np.uint64(32)).astype(np.uint32)
+    lowest <<= np.uint64(32)
+    lowest |= high_half
+    return np.argsort(lowest).astype(np.int32)
+
+
+def _wanted(part: str, size: float | None, pairs: int) -> int:
+    if size is None:
+        most, share = DEFAULT_SIZES[part]
+        return max(1, min(most, round(share * pairs)))
+    return max(1, round(size if size >= 1 else size * pairs))

@@ -1,42 +1,42 @@
-"""SentencePiece BPE, learned on train alone."""
+"""SentencePiece BPE, learned on train alone, or a user's own model."""
 
 import io
-import itertools
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
-import numpy as np
 import polars as pl
-import pyarrow as pa
 import sentencepiece
 
-from scoring.corpus.settings import SYNTHETIC_ORIGIN, SubwordSettings
-from scoring.curriculum.shard_folder import BOS, EOS, PAD, SYNTHETIC_TAG, UNK
-from scoring.hashing import pair_hashes
+from scoring.blocks import in_threads, tallied
+from scoring.chunks import Chunks
+from scoring.corpus.settings import SubwordSettings
+from scoring.curriculum.sentences import Sentences
+from scoring.curriculum.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
+from scoring.errors import InputError
+from scoring.hashing import lowest_hashes, pair_hashes
 from scoring.storage import written_aside
-from scoring.tables import SIDES, read_table, write_table
+from scoring.tables import BLOCK_ROWS, SIDES, map_table, spread_over
 
 RESERVED_PIECES = 4 + 256  # control symbols and bytes
 CHARACTER_COVERAGE = 0.9995
+MOST_UNKNOWN = 0.1
 
 
 def learn_subwords(
-    train: Path, model: Path, settings: SubwordSettings, threads: int, side: str = "source"
+    train: Path,
+    model: Path,
+    settings: SubwordSettings,
+    threads: int,
+    side: Literal["source", "target"] = "source",
 ) -> None:
     """From both sides if the subwords are joint, and otherwise from `side`."""
-    pairs = read_table(train, *SIDES)
-    if len(pairs) > settings.sample:
-        pairs = pairs[np.argsort(pair_hashes(pairs, "subwords", 0))[: settings.sample]]
-    # BPE merges within words only, so word counts hold all that it needs.
-    counts = (
-        pl.concat([pairs[each] for each in SIDES if settings.joint or each == side])
-        .str.split(" ")
-        .explode(empty_as_null=False)
-        .rename("word")
-        .value_counts(name="count")
-        .filter(pl.col("word") != "")
-        .sort("word")
-    )
+    if settings.model:
+        own = settings.model if isinstance(settings.model, str) else settings.model[side]
+        _adopt(Path(own).expanduser(), train, model, SIDES if own == settings.model else (side,))
+        return
+    counts = _word_counts(train, settings.sample, SIDES if settings.joint else (side,))
     proto = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=(f"{word}\t{count}" for word, count in _spellable(counts, settings.size)),
@@ -66,6 +66,42 @@ def learn_subwords(
         scratch.write_bytes(proto.getvalue())
 
 
+def _adopt(own: Path, train: Path, model: Path, sides: Sequence[str]) -> None:
+    """Copies a user's model, if it suits the text."""
+    content = own.read_bytes()
+    try:
+        processor = Vocabulary(content).processor
+    except (RuntimeError, ValueError) as error:
+        raise InputError(
+            f"{own} is not a SentencePiece model. Name the .model or .spm file, not the .vocab."
+        ) from error
+    spread = spread_over(train, *sides)
+    for side in sides:
+        pieces = Sentences.from_lists(processor.encode(spread[side].to_list())).pieces
+        if (unknown := int((pieces == processor.unk_id()).sum())) > MOST_UNKNOWN * len(pieces):
+            raise InputError(
+                f"{own} spells {unknown / len(pieces):.0%} of the {side} pieces as unknown. Check its "
+                "language; for a model of each side, write `model: {source: FILE, target: FILE}`."
+            )
+    with written_aside(model) as scratch:
+        scratch.write_bytes(content)
+
+
+def _word_counts(train: Path, sample: int, sides: Sequence[str]) -> pl.DataFrame:
+    """BPE merges within words only, so these hold all that it needs."""
+
+    def hashed(pairs: pl.DataFrame) -> pl.DataFrame:
+        return pairs.select(sides).with_columns(hash=pair_hashes(pairs, "subwords", 0))
+
+    def counted(pairs: pl.DataFrame) -> pl.DataFrame:
+        chunks = Chunks.of(pl.concat([pairs[side] for side in sides]))
+        return pl.DataFrame({"word": chunks.distinct, "count": chunks.counts()})
+
+    chosen = lowest_hashes(map_table(hashed, train, *SIDES), sample)
+    counts = tallied(in_threads(counted, chosen.iter_slices(BLOCK_ROWS)))
+    return counts.filter(pl.col("word") != "").sort("word")
+
+
 def _spellable(counts: pl.DataFrame, size: int) -> list[tuple[str, int]]:
     """The words without their rare characters, which are left to byte pieces.
 
@@ -86,34 +122,3 @@ def _spellable(counts: pl.DataFrame, size: int) -> list[tuple[str, int]]:
     if rare:
         counts = counts.with_columns(pl.col("word").str.replace_many(rare, [" "]))
     return list(counts.iter_rows())
-
-
-class Encoder:
-    def __init__(self, models: list[Path], threads: int) -> None:
-        """`models` is the joint one, or the source's and the target's."""
-        self._processors = {
-            side: sentencepiece.SentencePieceProcessor(
-                model_proto=model.read_bytes(), num_threads=threads
-            )
-            for side, model in zip(SIDES, (models[0], models[-1]), strict=True)
-        }
-        self.vocabulary: int = max(each.get_piece_size() for each in self._processors.values())
-
-    def encode(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        """`id`, `source_ids` and `target_ids`. A back-translated source starts with its tag."""
-        pieces = {side: self._processors[side].encode(pairs[side].to_list()) for side in SIDES}
-        for row in pairs["origin"].str.starts_with(SYNTHETIC_ORIGIN).arg_true():
-            pieces["source"][row].insert(0, SYNTHETIC_TAG)
-        return pairs.select("id", **{f"{side}_ids": _as_series(pieces[side]) for side in SIDES})
-
-
-def _as_series(pieces: list[list[int]]) -> pl.Series:
-    offsets = np.cumsum([0, *map(len, pieces)])
-    flat = np.fromiter(itertools.chain.from_iterable(pieces), np.int32, offsets[-1])
-    return pl.Series(pa.LargeListArray.from_arrays(offsets, flat))
-
-
-def encode_pairs(train: Path, models: list[Path], output: Path, threads: int) -> None:
-    encoder = Encoder(models, threads)
-    blocks = map(encoder.encode, read_table(train, "id", *SIDES, "origin").iter_slices(50_000))
-    write_table(pl.concat(blocks), output, {"vocabulary": encoder.vocabulary})

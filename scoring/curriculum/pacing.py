@@ -1,9 +1,20 @@
 """Competence over time, after Platanios et al. (2019)."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
+from scoring.errors import InputError, unknown
+
+PACINGS: dict[str, dict[str, Any]] = {
+    "linear": {"power": 1.0},
+    "sqrt": {"power": 2.0},
+    "perplexity": {"follows": "perplexity"},
+    "norm": {"follows": "norm"},
+}
+_ROOT = re.compile(r"root-?([1-9]\d?)(?:-(\d+))?")
+INITIAL_COMPETENCE = 0.01
 # Below this dev BLEU a baseline's curve is noise, and says nothing about T.
 LEARNED_NOTHING_BLEU = 1.0
 BASELINE_SHARE = 0.9
@@ -21,6 +32,28 @@ class Pacing:
     initial: float = 1.0
     steps: int | None = None
     follows: Literal["time", "perplexity", "norm"] = "time"
+
+    @classmethod
+    def named(cls, name: str, initial: float, steps: int | None) -> "Pacing":
+        root = _ROOT.fullmatch(name)
+        if name not in PACINGS and not root:
+            raise InputError(
+                f"{unknown('pacing', name, [*PACINGS, 'root-3'])} root-P takes any power; root-1-5 is 1.5."
+            )
+        if not 0 < initial <= 1:
+            raise InputError(f"`initial` must be above 0 and at most 1, not {initial}.")
+        shape = {"power": float(f"{root[1]}.{root[2] or 0}")} if root else PACINGS[name]
+        return cls(initial=initial, steps=steps, **shape)
+
+    @classmethod
+    def for_export(cls, name: str, initial: float, steps: int) -> "Pacing":
+        pacing = cls.named(name, initial, steps)
+        if pacing.follows != "time":
+            raise InputError(
+                f"`{name}` pacing follows a model, which only gradatim's own trainer can watch. "
+                "Use linear, sqrt or root-P."
+            )
+        return pacing
 
     def competence(self, step: int) -> float:
         """The share of the corpus admitted after `step` updates."""

@@ -1,9 +1,11 @@
-"""The one sampler, for curricula and baselines alike.
+"""The one sampler, for curricula, baselines and exports alike.
 
 It walks shuffled passes over the corpus and skips the pairs that are not admitted yet. An update
 looks at about (pairs in a batch) / competence rows, whatever the size of the corpus.
 """
 
+from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,14 +14,19 @@ from numpy.typing import NDArray
 
 from scoring.curriculum.pacing import Pacing
 
-LOOK_AHEAD_ROWS = 4096
+# Admitted pairs to weigh at a time. Few, since looking up a size may read the disk.
+LOOK_AHEAD_PAIRS = 256
+# A larger corpus is dealt into hands like cards, so that each holds all difficulties alike. A pass
+# shuffles the hands, then each hand when its turn comes, and never the whole corpus at once.
+HAND_ROWS = 1 << 18
+Rows = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
 class Draw:
     """The pairs of one update, as rows of the easiest-first corpus."""
 
-    rows: NDArray[np.int64]
+    rows: Rows
     competence: float
 
 
@@ -35,51 +42,60 @@ class Position:
 
 
 class Sampler:
-    """An endless iterator of draws, whose `sizes` add up to `batch`. `percentiles` must be ascending."""
+    """An endless iterator of draws from `pairs` rows. The `sizes` of a draw add up to `batch`.
+
+    Row r has the percentile (r + 1) / `pairs`. Without `sizes`, each pair counts as one.
+    """
 
     def __init__(
         self,
-        percentiles: NDArray[np.float64],
-        sizes: NDArray[np.int64],
+        pairs: int,
         pacing: Pacing,
         batch: float,
         seed: int,
+        sizes: Callable[[Rows], NDArray[np.int64]] = np.ones_like,
     ) -> None:
         self.position = Position()
-        self._percentiles, self._sizes = percentiles, sizes
-        self._pacing, self._batch = pacing, batch
-        self._order = lru_cache(maxsize=1)(
-            lambda number: np.random.default_rng([seed, number]).permutation(len(sizes))
-        )
+        self._pairs, self._sizes = pairs, sizes
+        self._pacing, self._batch, self._seed = pacing, batch, seed
+        self._hands = -(-pairs // HAND_ROWS)
+        self._hand_rows = -(-pairs // self._hands)
+        self._hand = lru_cache(maxsize=1)(self._shuffled_hand)
 
     def __iter__(self) -> "Sampler":
         return self
 
     def __next__(self) -> Draw:
-        position = self.position
+        position, pairs = self.position, self._pairs
         # In a corpus of under 1 / c0 pairs, c0 would admit nothing.
-        competence = max(
-            self._pacing.competence(position.step), position.earned, float(self._percentiles[0])
-        )
-        admitted = int(np.searchsorted(self._percentiles, competence, side="right"))
+        competence = max(self._pacing.competence(position.step), position.earned, 1 / pairs)
+        admitted = bisect_right(range(1, pairs + 1), competence, key=lambda rank: rank / pairs)
         position.step += 1
         # Each update makes up for the last one's excess, so all arms' totals agree to a sentence.
         wanted = max(1, round(position.step * self._batch) - position.served)
-        rows = self._take(wanted, admitted)
-        position.served += int(self._sizes[rows].sum())
-        return Draw(rows, competence)
+        return Draw(self._take(wanted, admitted), competence)
 
-    def _take(self, wanted: int, admitted: int) -> NDArray[np.int64]:
+    def _shuffled_hand(self, number: int, turn: int) -> Rows:
+        """The rows of a pass's `turn`. A short hand gets a row past the end, which is never admitted."""
+        first = np.random.default_rng([self._seed, number, 2]).permutation(self._hands)[turn]
+        places = np.random.default_rng([self._seed, number, 0, turn]).permutation(self._hand_rows)
+        rows: Rows = first + self._hands * places
+        return rows
+
+    def _take(self, wanted: int, admitted: int) -> Rows:
         """The next rows below `admitted`, up to the one that completes `wanted`."""
         position, taken = self.position, []
+        look_ahead = LOOK_AHEAD_PAIRS * self._pairs // admitted
         while wanted > 0:
-            if position.passed == len(self._sizes):
+            if position.passed == self._hands * self._hand_rows:
                 position.passes, position.passed = position.passes + 1, 0
-            ahead = self._order(position.passes)[position.passed :][:LOOK_AHEAD_ROWS]
+            turn, place = divmod(position.passed, self._hand_rows)
+            ahead = self._hand(position.passes, turn)[place:][:look_ahead]
             places = np.flatnonzero(ahead < admitted)
-            totals = np.cumsum(self._sizes[ahead[places]])
+            totals = np.cumsum(self._sizes(ahead[places]))
             places = places[: np.searchsorted(totals, wanted) + 1]
             taken.append(ahead[places])
-            wanted -= int(self._sizes[taken[-1]].sum())
+            size = int(totals[len(places) - 1]) if len(places) else 0
+            wanted, position.served = wanted - size, position.served + size
             position.passed += len(ahead) if wanted > 0 else int(places[-1]) + 1
         return np.concatenate(taken)

@@ -1,15 +1,20 @@
 """Reads a shard folder, which holds everything that a training run needs."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from scoring.curriculum import mapped
+from scoring.curriculum.sentences import SortedPairs
 from scoring.errors import InputError
 from scoring.storage import read_json
 
@@ -17,64 +22,6 @@ MANIFEST = "manifest.json"
 SUBWORDS = "subwords.model"
 TARGET_SUBWORDS = "subwords.target.model"  # absent if the subwords are joint
 HELD_OUT = "held-out"
-
-PAD, UNK, BOS, EOS = range(4)
-# No other source holds BOS, so it can mark a back-translated one.
-SYNTHETIC_TAG = BOS
-
-
-def positions_within(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    """0, 1, 2... for each of these runs, end to end."""
-    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-
-
-@dataclass(frozen=True)
-class Sentences:
-    """Piece ids end to end: sentence i is `pieces[starts[i] : starts[i] + lengths[i]]`."""
-
-    pieces: NDArray[np.int32]
-    starts: NDArray[np.int64]
-    lengths: NDArray[np.int64]
-
-    @classmethod
-    def from_arrow(cls, column: pa.ChunkedArray) -> "Sentences":
-        lists = column.cast(pa.large_list(pa.int32())).combine_chunks()
-        offsets = lists.offsets.to_numpy()
-        return cls(lists.values.to_numpy(), offsets[:-1], np.diff(offsets))
-
-    @classmethod
-    def from_lists(cls, sentences: Sequence[Sequence[int]]) -> "Sentences":
-        lengths = np.array([len(pieces) for pieces in sentences], dtype=np.int64)
-        pieces = np.array([piece for pieces in sentences for piece in pieces], dtype=np.int32)
-        return cls(pieces, np.cumsum(lengths) - lengths, lengths)
-
-    def __len__(self) -> int:
-        return len(self.lengths)
-
-    def flat(self) -> NDArray[np.int32]:
-        """Just these sentences' pieces, end to end."""
-        places = np.repeat(self.starts, self.lengths) + positions_within(self.lengths)
-        pieces: NDArray[np.int32] = self.pieces[places]
-        return pieces
-
-    def select(self, rows: NDArray[np.int64]) -> "Sentences":
-        return Sentences(self.pieces, self.starts[rows], self.lengths[rows])
-
-    def cut(self, longest: int) -> "Sentences":
-        return Sentences(self.pieces, self.starts, np.minimum(self.lengths, longest))
-
-
-@dataclass(frozen=True)
-class SortedPairs:
-    percentiles: NDArray[np.float64]
-    sources: Sentences
-    targets: Sentences
-
-    def cut(self, longest: int) -> "SortedPairs":
-        return SortedPairs(self.percentiles, self.sources.cut(longest), self.targets.cut(longest))
-
-    def target_tokens(self) -> NDArray[np.int64]:
-        return self.targets.lengths + 1  # EOS is a target token too
 
 
 @dataclass(frozen=True)
@@ -92,6 +39,12 @@ class ShardFolder:
         self.manifest = read_json(path / MANIFEST)
         self.target_language: str = self.manifest["languages"][1]
         self._shards: list[Path] = [path / shard["file"] for shard in self.manifest["shards"]]
+        # Before 0.3.0, folders had no list of their files, no digest and no mapped arrays.
+        self._is_listed = "bytes" in self.manifest
+        for name, size in self.manifest.get("bytes", {}).items():
+            found = (path / name).stat().st_size if (path / name).exists() else 0
+            if found != size:
+                raise _damaged(path / name, f"it has {found:,} of its {size:,} bytes")
 
     def subword_models(self) -> list[bytes]:
         """The joint model, or the source's and the target's."""
@@ -99,12 +52,15 @@ class ShardFolder:
         return [path.read_bytes() for path in paths[: 1 + paths[1].exists()]]
 
     def pairs(self) -> SortedPairs:
-        table = pa.concat_tables(map(_read, self._shards))
-        return SortedPairs(
-            table["percentile"].to_numpy(),
-            Sentences.from_arrow(table["source_ids"]),
-            Sentences.from_arrow(table["target_ids"]),
-        )
+        with ExitStack() as stack:
+            files = [stack.enter_context(self._array_file(name)) for name in mapped.FILES]
+            arrays = mapped.MappedPairs(files, self.subword_models())
+            for shard in () if self._is_listed else self._shards:
+                arrays.append(_read(shard))
+            return arrays.pairs()
+
+    def _array_file(self, name: str) -> IO[bytes]:
+        return (self.path / name).open("rb") if self._is_listed else TemporaryFile()
 
     def held_out(self, part: str) -> HeldOut:
         """`dev` or `test`."""
@@ -114,18 +70,31 @@ class ShardFolder:
 
     def digest(self) -> str:
         """Of everything that a run reads."""
-        digest = hashlib.sha256(b"".join(self.subword_models()))
-        for path in (*self._shards, *sorted((self.path / HELD_OUT).glob("*.parquet"))):
-            with path.open("rb") as stream:
-                digest.update(hashlib.file_digest(stream, "sha256").digest())
-        return digest.hexdigest()[:16]
+        return str(self.manifest["digest"]) if self._is_listed else digest_of(contents(self.path))
+
+
+def contents(folder: Path) -> list[Path]:
+    """A folder's tables and subword models."""
+    return sorted([*folder.rglob("*.parquet"), *folder.glob("*.model")])
+
+
+def digest_of(files: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in files:
+        with path.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()[:16]
 
 
 def _read(path: Path) -> pa.Table:
     try:
         return pq.ParquetFile(path).read()
     except (pa.ArrowInvalid, OSError) as error:
-        raise InputError(
-            f"{path} is damaged or missing. Copy its shard folder again, or delete the folder to have "
-            f"it rebuilt. ({error})"
-        ) from error
+        raise _damaged(path, error) from error
+
+
+def _damaged(path: Path, cause: object) -> InputError:
+    return InputError(
+        f"{path} is damaged or missing. Copy its shard folder again, or delete the folder to have "
+        f"it rebuilt. ({cause})"
+    )

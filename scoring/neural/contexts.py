@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from scoring.neural.pretrained import Window
+from scoring.blocks import in_slices
+from scoring.neural.pretrained import PretrainedScorer, Window
 
 # Each context is the pieces at these offsets.
 CONTEXTS = [(), (-1,), (1,), (-1, 1), (-2, -1), (1, 2), (-2, -1, 1, 2), (-2,), (2,)]
@@ -16,16 +18,21 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class ContextCounts:
-    def __init__(self) -> None:
+    def __init__(self, sentences: pl.Series, model: PretrainedScorer) -> None:
+        """Counts in these distinct sentences."""
         self._counts = np.zeros(1 << SLOT_BITS, dtype=np.int32)
-
-    def add(self, windows: Sequence[Window]) -> None:
-        np.add.at(self._counts, _slots(windows)[0].ravel(), np.int32(1))
+        self._counted: set[int] = set()
+        for block in in_slices(sentences, 10_000):
+            windows = model.windows(block.to_list())
+            np.add.at(self._counts, _slots(windows)[0].ravel(), np.int32(1))
+            self._counted.update(hash(tuple(window.pieces)) for window in windows)
 
     def features(self, windows: Sequence[Window]) -> NDArray[np.float32]:
-        """A row for each scored piece, of windows that have been added."""
+        """A row for each scored piece. A window that was not counted adds itself, as the others did."""
         slots, places = _slots(windows)
-        counts = np.log(self._counts[slots], dtype=np.float32)
+        is_new = [hash(tuple(window.pieces)) not in self._counted for window in windows]
+        itself = np.repeat(is_new, [len(window.scored) for window in windows])
+        counts = np.log((self._counts[slots] + itself).clip(min=1), dtype=np.float32)
         with_piece, alone = counts[0:-1:2], counts[1:-1:2]
         return np.concatenate([counts, with_piece - alone, np.log1p(places, dtype=np.float32)]).T
 

@@ -6,6 +6,7 @@ them, having learned from the true costs of a sample. Only the lower layers run,
 
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -17,6 +18,7 @@ from scoring.errors import InputError
 from scoring.neural.contexts import ContextCounts
 from scoring.neural.masked import BATCH_LIMITS, MaskedScorer
 from scoring.neural.pretrained import Window, alike_windows
+from scoring.tensor_files import write_tensors
 
 # The norms whose outputs are read, as shares of the way through the model. In BERT they follow
 # layers 3 and 5, and the attention of layer 7.
@@ -43,27 +45,35 @@ class _DeepEnough(Exception):
 
 
 class Student:
-    def __init__(
-        self,
-        teacher: MaskedScorer,
-        counts: ContextCounts,
-        windows: Sequence[Window],
-        costs: NDArray[np.floating],
-        seed: int,
-    ) -> None:
-        """Learns the `costs` of the `windows`."""
+    def __init__(self, teacher: MaskedScorer, counts: ContextCounts) -> None:
+        """It must `learn` or `load` before it scores."""
         self._teacher, self._counts, self._norms = teacher, counts, norms_read(teacher)
+
+    def learn(self, windows: Sequence[Window], costs: NDArray[np.floating], seed: int) -> None:
         features = self._features(windows)
         self._mean, self._scale = (
             features.mean(0),
             1 / features.std(0, correction=0).clamp(min=1e-3),
         )
-        self._scale[len(self._norms) * teacher.model.config.hidden_size :] *= COUNT_WEIGHT
+        self._scale[len(self._norms) * self._teacher.model.config.hidden_size :] *= COUNT_WEIGHT
         torch.manual_seed(seed)
-        device = features.device
-        self._hidden = nn.Linear(features.shape[1], 2 * HIDDEN).to(device)
-        self._output = nn.Linear(HIDDEN, 1).to(device)
-        self._fit(features, torch.tensor(costs, dtype=torch.float32, device=device))
+        self._make_layers()
+        self._fit(features, torch.tensor(costs, dtype=torch.float32, device=features.device))
+
+    def save(self, path: Path) -> None:
+        layers = [layer.state_dict() for layer in (self._hidden, self._output)]
+        write_tensors([self._mean, self._scale, *layers], path)
+
+    def load(self, path: Path) -> None:
+        stored = torch.load(path, self._teacher.hardware.device, weights_only=True)
+        self._mean, self._scale, hidden, output = stored
+        self._make_layers()
+        self._hidden.load_state_dict(hidden)
+        self._output.load_state_dict(output)
+
+    def _make_layers(self) -> None:
+        self._hidden = nn.Linear(len(self._mean), 2 * HIDDEN).to(self._mean.device)
+        self._output = nn.Linear(HIDDEN, 1).to(self._mean.device)
 
     def score(self, sentences: list[str]) -> NDArray[np.float64]:
         windows = self._teacher.windows(sentences)

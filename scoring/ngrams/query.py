@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from scoring.blocks import in_slices
 from scoring.errors import InputError
-from scoring.tables import in_slices
 
 
 def load(path: Path) -> kenlm.Model:

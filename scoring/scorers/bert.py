@@ -1,17 +1,23 @@
 """`bert`: negative pseudo-log-likelihood in nats. Each piece is masked in turn, and predicted."""
 
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
 from scoring.neural.masked import MaskedScorer
 from scoring.neural.resumable import EVERY_PIECE, Parts
 from scoring.scorers.settings import Bert
-from scoring.scorers.sides import score_sides
+from scoring.scorers.sides import Scored, SideScorer, Text
+from scoring.tables import Shard
 
 
-def score(table: Path, output: Path, settings: Bert) -> None:
-    scorer = MaskedScorer(settings)
-    parts = Parts(output, settings, scorer.about)
-    scores = partial(parts.scores, score=scorer.score, passes=settings.passes or EVERY_PIECE)
-    score_sides(scores, table, output, settings, costly=True, found=scorer.about)
-    parts.delete()
+class Scorer(SideScorer[Bert]):
+    def __init__(self, settings: Bert, parts: Path) -> None:
+        super().__init__(settings, parts)
+        self._model = MaskedScorer(settings)
+        self.found = self._model.about
+
+    def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
+        parts = Parts(self.parts, self.settings, self.found)
+        return parts.side_scores(
+            text, shard, self._model.score, self.settings.passes or EVERY_PIECE
+        )

@@ -2,98 +2,113 @@
 
 import hashlib
 import sys
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
+from scoring.blocks import in_slices
 from scoring.correlation import spearman
-from scoring.hashing import text_hashes
+from scoring.hashing import lowest_hashes, text_hashes
 from scoring.neural.contexts import ContextCounts
 from scoring.neural.masked import MaskedScorer
 from scoring.neural.resumable import EVERY_PIECE, Parts
 from scoring.neural.student import Student, norms_read
 from scoring.scorers.settings import Bert, BertFast
-from scoring.scorers.sides import score_sides
-from scoring.tables import in_slices
+from scoring.scorers.sides import Rows, Scored, SideScorer, Text
+from scoring.tables import Shard, read_table, write_table
 
 # A student saves nothing unless the corpus has this many times the pieces that it learns from.
 WORTHWHILE = 1.5
+# Contexts are counted in this many sentences. More would overfill the table of counts.
+COUNTED_SENTENCES = 200_000
+_KNOWN, _COUNTED, _STUDENT = "known.parquet", "counted.parquet", "student.pt"
 
 
-def score(table: Path, output: Path, settings: BertFast) -> None:
-    found: dict[str, Any] = {"held_out": {}}
-    used = []
-
-    def scores(sentences: pl.Series) -> pl.Series:
-        teacher = MaskedScorer(
-            Bert(**settings.model_dump(exclude={"kind", "sample", "check", "seed"}))
-        )
+class Scorer(SideScorer[BertFast]):
+    def fit(self, text: Text) -> None:
+        settings, teacher = self.settings, self._teacher()
         norms_read(teacher)  # refuses an unfit model before any slow work
-        used.append(Parts(output, settings, teacher.about))
-        result, check = _approximated(sentences, teacher, used[-1], settings)
-        found.update(teacher.about)
-        found["held_out"][sentences.name] = check
+        parts, sample = Parts(self.parts, settings, teacher.about), self._sample(text)
+        held_out = sample.tail(settings.check)
+        exact = parts.scores(held_out, teacher.score, EVERY_PIECE, "exactly scoring")
+        teacher.try_int8()
+
+        taught = _taught(sample, teacher, settings)
+        if len(taught):
+            taught, costs = parts.computed(
+                taught,
+                lambda some: teacher.piece_costs(teacher.windows(some)),
+                EVERY_PIECE,
+                "labelling",
+            )
+            windows = teacher.windows(taught.to_list())
+            student = Student(teacher, ContextCounts(sample, teacher))
+            student.learn(windows, costs, settings.seed)
+            student.save(text.fitted / _STUDENT)
+            write_table(sample.to_frame(), text.fitted / _COUNTED)
+            labels = pl.Series(teacher.totals(windows, costs, len(taught)))
+            fast = parts.scores(held_out, student.score, 1, "checking", _digest(text))
+        else:
+            labels = pl.Series(dtype=pl.Float64)
+            fast = parts.scores(held_out, teacher.score, EVERY_PIECE, "checking")
+        known = {"text": pl.concat([taught, held_out]), "score": pl.concat([labels, fast])}
+        write_table(pl.DataFrame(known), text.fitted / _KNOWN)
+
+        agreement = spearman(pl.DataFrame({"exact": exact, "fast": fast}), ["exact"])["exact"][
+            "fast"
+        ]
+        agreement = agreement and round(agreement, 4)
+        check = {"sentences": len(held_out), "spearman": agreement, "student": bool(len(taught))}
+        self.found |= teacher.about
+        self.found.setdefault("held_out", {})[text.side] = check
         print(
-            f"bert-fast: Spearman correlation {check['spearman']} with exact scores, on "
-            f"{check['sentences']:,} held-out {sentences.name} sentences.",
+            f"bert-fast: Spearman correlation {agreement} with exact scores, on "
+            f"{len(held_out):,} held-out {text.side} sentences.",
             file=sys.stderr,
         )
-        return result
 
-    score_sides(scores, table, output, settings, costly=True, found=found)
-    used[-1].delete()
+    def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
+        teacher, known = self._teacher(), read_table(text.fitted / _KNOWN)
+        teacher.try_int8()
+        parts = Parts(self.parts, self.settings, teacher.about)
+        if not (text.fitted / _STUDENT).exists():
+            return parts.side_scores(text, shard, teacher.score, EVERY_PIECE, known)
+        counted = read_table(text.fitted / _COUNTED).to_series()
+        student = Student(teacher, ContextCounts(counted, teacher))
+        student.load(text.fitted / _STUDENT)
+        return parts.side_scores(text, shard, student.score, 1, known, _digest(text))
+
+    def _teacher(self) -> MaskedScorer:
+        own = {"kind", "sample", "check", "seed"}
+        return MaskedScorer(Bert(**self.settings.model_dump(exclude=own)))
+
+    def _sample(self, text: Text) -> pl.Series:
+        """Distinct sentences, in a seeded order."""
+
+        def hashed(_: Rows, sentences: pl.Series) -> pl.DataFrame:
+            distinct = sentences.unique()
+            hashes = text_hashes(distinct, "bert-fast", self.settings.seed)
+            return distinct.to_frame().with_columns(hash=hashes)
+
+        sample = lowest_hashes(text.map(hashed), COUNTED_SENTENCES)
+        return sample.unique("hash").sort("hash")[text.side]
 
 
-def _approximated(
-    sentences: pl.Series, teacher: MaskedScorer, parts: Parts, settings: BertFast
-) -> tuple[pl.Series, dict[str, Any]]:
-    distinct = sentences.unique()
-    hashes = text_hashes(distinct, "bert-fast", settings.seed)
-    distinct = distinct.gather(np.argsort(hashes))
-    held_out = distinct.tail(settings.check)
-    exact = parts.scores(held_out, teacher.score, EVERY_PIECE, "exactly scoring")
-    teacher.try_int8()
-
-    counts, lengths = ContextCounts(), []
-    for block in in_slices(distinct, 20_000):
+def _taught(sample: pl.Series, teacher: MaskedScorer, settings: BertFast) -> pl.Series:
+    """The sentences that a student learns from; none if it would save nothing."""
+    lengths = np.empty(0)
+    for block in in_slices(sample, 5000):
         windows = teacher.windows(block.to_list())
-        counts.add(windows)
         owners = np.array([window.sentence for window in windows], dtype=np.intp)
-        lengths.append(np.bincount(owners, [len(each.scored) for each in windows], len(block)))
-    pieces = np.cumsum(np.concatenate(lengths))
-    taught = min(int(np.searchsorted(pieces, settings.sample)) + 1, len(distinct) - len(held_out))
+        found = np.bincount(owners, [len(each.scored) for each in windows], len(block))
+        lengths = np.append(lengths, found)
+        if lengths.sum() > WORTHWHILE * settings.sample:
+            enough = int(np.searchsorted(np.cumsum(lengths), settings.sample)) + 1
+            return sample.head(max(0, min(enough, len(sample) - settings.check)))
+    return sample.clear()
 
-    has_student = bool(taught and pieces[-1] > WORTHWHILE * settings.sample)
-    if has_student:
-        sample, costs = parts.computed(
-            distinct.head(taught),
-            lambda some: teacher.piece_costs(teacher.windows(some)),
-            EVERY_PIECE,
-            "labelling",
-        )
-        windows = teacher.windows(sample.to_list())
-        student = Student(teacher, counts, windows, costs, settings.seed)
-        rest = distinct[taught:]
-        corpus = hashlib.sha256(
-            np.sort(hashes).data
-        ).hexdigest()  # the student depends on all of it
-        scores = pl.concat(
-            [
-                pl.Series(teacher.totals(windows, costs, taught)),
-                parts.scores(rest, student.score, passes=1, key=corpus),
-            ]
-        )
-        distinct = pl.concat([sample, rest])
-    else:
-        scores = parts.scores(distinct, teacher.score, EVERY_PIECE)
 
-    both = pl.DataFrame({"exact": exact, "fast": scores.tail(len(held_out))})
-    agreement = spearman(both, ["exact"])["exact"]["fast"]
-    check = {
-        "sentences": len(held_out),
-        "spearman": None if agreement is None else round(agreement, 4),
-        "student": has_student,
-    }
-    return sentences.replace_strict(distinct, scores), check
+def _digest(text: Text) -> str:
+    """The student depends on all the counted sentences."""
+    return hashlib.sha256((text.fitted / _COUNTED).read_bytes()).hexdigest()

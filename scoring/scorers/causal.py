@@ -1,17 +1,21 @@
 """`causal`: negative log-likelihood in nats, under a left-to-right language model."""
 
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
 from scoring.neural.causal import CausalScorer
 from scoring.neural.resumable import Parts
 from scoring.scorers.settings import Causal
-from scoring.scorers.sides import score_sides
+from scoring.scorers.sides import Scored, SideScorer, Text
+from scoring.tables import Shard
 
 
-def score(table: Path, output: Path, settings: Causal) -> None:
-    scorer = CausalScorer(settings)
-    parts = Parts(output, settings, scorer.about)
-    scores = partial(parts.scores, score=scorer.score, passes=1)
-    score_sides(scores, table, output, settings, costly=True, found=scorer.about)
-    parts.delete()
+class Scorer(SideScorer[Causal]):
+    def __init__(self, settings: Causal, parts: Path) -> None:
+        super().__init__(settings, parts)
+        self._model = CausalScorer(settings)
+        self.found = self._model.about
+
+    def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
+        parts = Parts(self.parts, self.settings, self.found)
+        return parts.side_scores(text, shard, self._model.score, passes=1)

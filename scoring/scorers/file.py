@@ -33,10 +33,17 @@ def score(table: Path, output: Path, settings: File) -> None:
 
 
 def _numbers(path: Path) -> pl.Series:
-    lines = read_lines(path).with_columns(pl.col("text").str.strip_chars())
-    up_to_last_filled = (pl.col("text") != "").cum_sum(reverse=True) > 0
-    lines = lines.filter(up_to_last_filled)
-    numbers = lines["text"].cast(pl.Float64, strict=False)
-    for text, line in lines.filter(numbers.is_null()).select("text", "line").head(1).rows():
-        raise InputError(f"{path}, line {line:,}: '{text[:40]}' is not a number such as 12.5.")
-    return numbers
+    """Blank lines after the last are not scores."""
+    blocks = []
+    other = None  # the first line that is no number
+    for block in read_lines(path):
+        texts = block["text"].str.strip_chars()
+        numbers = texts.cast(pl.Float64, strict=False)
+        lines = block.with_columns(texts).filter(numbers.is_null())
+        other = other or next(lines.iter_rows(named=True), None)
+        if other and (texts.filter(block["line"] >= other["line"]) != "").any():
+            raise InputError(
+                f"{path}, line {other['line']:,}: '{other['text'][:40]}' is not a number such as 12.5."
+            )
+        blocks.append(numbers.drop_nulls())
+    return pl.concat(blocks)

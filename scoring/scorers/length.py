@@ -1,10 +1,14 @@
 """`length`: the number of words."""
 
-from pathlib import Path
+from collections.abc import Iterator
 
 from scoring.scorers.settings import Length
-from scoring.scorers.sides import score_sides, token_counts
+from scoring.scorers.sides import Scored, SideScorer, Text, token_counts
+from scoring.tables import Shard
 
 
-def score(table: Path, output: Path, settings: Length) -> None:
-    score_sides(lambda sentences: token_counts(sentences, settings.unit), table, output, settings)
+class Scorer(SideScorer[Length]):
+    is_cheap = True
+
+    def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
+        return text.scored(lambda sentences: token_counts(sentences, self.settings.unit), shard)

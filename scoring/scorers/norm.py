@@ -11,40 +11,47 @@ import numpy as np
 import polars as pl
 from gensim.models import FastText, KeyedVectors
 
+from scoring.blocks import in_slices
 from scoring.errors import InputError
-from scoring.hashing import text_hashes
+from scoring.hashing import lowest_hashes, text_hashes
 from scoring.scorers.settings import Norm
-from scoring.scorers.sides import check_known, reduced, score_sides, tokens
-from scoring.tables import in_slices
+from scoring.scorers.sides import Rows, Scored, SideScorer, Text, check_known, reduced, tokens
+from scoring.tables import Shard, read_table, write_table
 
 LEAST_COUNT = 5
 # fastText's own defaults, but for a smaller table of character n-grams.
 SKIP_GRAM = {"sg": 1, "vector_size": 100, "alpha": 0.05, "sample": 1e-4, "bucket": 200_000}
 # Short of this many words, the text is read several times, or the vectors would barely move.
 WANTED_WORDS, MOST_EPOCHS = 10_000_000, 50
+_NORMS = "norms.parquet"
 
 
-def score(table: Path, output: Path, settings: Norm) -> None:
-    def norms(sentences: pl.Series) -> pl.Series:
-        path = settings.file_for("vectors", sentences.name)
-        vectors = _loaded(path, sentences, settings) if path else _learned(sentences, settings)
-        lengths = pl.Series(np.linalg.norm(vectors.vectors, axis=1), dtype=pl.Float64)
-        # A word too rare to have a vector is as hard as any.
-        norm = pl.element().replace_strict(vectors.index_to_key, lengths, default=lengths.max())
-        sums = (
-            _words(block, settings).list.eval(norm).list.sort().list.sum()
-            for block in in_slices(sentences, 200_000)
+class Scorer(SideScorer[Norm]):
+    def fit(self, text: Text) -> None:
+        path = self.settings.file_for("vectors", text.side)
+        vectors = _loaded(path, text, self.settings) if path else _learned(text, self.settings)
+        norms = pl.Series(np.linalg.norm(vectors.vectors, axis=1), dtype=pl.Float64)
+        write_table(
+            pl.DataFrame({"word": vectors.index_to_key, "norm": norms}), text.fitted / _NORMS
         )
-        return reduced(pl.concat(sums), sentences, settings)
 
-    score_sides(norms, table, output, settings, costly=True)
+    def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
+        words, norms = read_table(text.fitted / _NORMS)
+        # A word too rare to have a vector is as hard as any.
+        norm = pl.element().replace_strict(words, norms, default=norms.max())
+
+        def summed(sentences: pl.Series) -> pl.Series:
+            sums = _words(sentences, self.settings).list.eval(norm).list.sort().list.sum()
+            return reduced(sums, sentences, self.settings)
+
+        return text.scored(summed, shard)
 
 
 def _words(sentences: pl.Series, settings: Norm) -> pl.Series:
     return sentences.to_frame().select(tokens(settings.unit).cast(pl.List(pl.String))).to_series()
 
 
-class _Text:
+class _Epochs:
     """Read anew for each epoch. As Python strings, all of it at once would take gigabytes."""
 
     def __init__(self, words: pl.Series) -> None:
@@ -54,22 +61,28 @@ class _Text:
         return (words for block in in_slices(self._words, 5000) for words in block.to_list())
 
 
-def _learned(sentences: pl.Series, settings: Norm) -> KeyedVectors:
-    words = _words(sentences, settings) if settings.unit == "piece" else None
-    texts = sentences if words is None else words.list.join(" ")
-    order = np.argsort(text_hashes(texts, "word vectors", settings.seed))[: settings.sample]
-    sample = _words(sentences.gather(order), settings)
+def _learned(text: Text, settings: Norm) -> KeyedVectors:
+    def hashed(_: Rows, sentences: pl.Series) -> pl.DataFrame:
+        texts = (
+            _words(sentences, settings).list.join(" ") if settings.unit == "piece" else sentences
+        )
+        return sentences.to_frame().with_columns(
+            hash=text_hashes(texts, "word vectors", settings.seed)
+        )
+
+    chosen = lowest_hashes(text.map(hashed), settings.sample).sort("hash")
+    sample = _words(chosen.to_series(), settings)
     # One worker, because several would race and give other vectors each time.
     model = FastText(**SKIP_GRAM, min_count=LEAST_COUNT, seed=settings.seed, workers=1)
-    model.build_vocab(_Text(sample))
+    model.build_vocab(_Epochs(sample))
     if not len(model.wv):
         raise InputError(f"norm needs more text: no word occurs {LEAST_COUNT} times.")
     epochs = min(MOST_EPOCHS, -(-WANTED_WORDS // model.corpus_total_words))
-    model.train(_Text(sample), total_examples=len(sample), epochs=epochs)
+    model.train(_Epochs(sample), total_examples=len(sample), epochs=epochs)
     return model.wv
 
 
-def _loaded(path: Path, sentences: pl.Series, settings: Norm) -> KeyedVectors:
+def _loaded(path: Path, text: Text, settings: Norm) -> KeyedVectors:
     try:
         vectors = KeyedVectors.load_word2vec_format(path.absolute(), encoding="utf-8-sig")
     except (ValueError, EOFError) as error:
@@ -77,5 +90,5 @@ def _loaded(path: Path, sentences: pl.Series, settings: Norm) -> KeyedVectors:
             f"{path} is not in the text format of word2vec and fastText, whose first line gives the "
             f"numbers of words and of dimensions: {str(error)[:100]}"
         ) from error
-    check_known(path, vectors, sentences, settings.unit)
+    check_known(path, vectors, text, settings.unit)
     return vectors

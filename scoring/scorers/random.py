@@ -2,16 +2,12 @@
 
 from pathlib import Path
 
-import polars as pl
-
-from scoring.hashing import pair_hashes
+from scoring.hashing import table_hashes
 from scoring.scorers.settings import Random
-from scoring.tables import SIDES, read_table, write_table
+from scoring.tables import read_table, write_table
 
 
 def score(table: Path, output: Path, settings: Random) -> None:
-    pairs = read_table(table, "id", *SIDES)
-    difficulty = pl.Series(pair_hashes(pairs, "random", settings.seed) / 2.0**64)
-    write_table(
-        pairs.select("id", difficulty=difficulty), output, {"scorer": settings.model_dump()}
-    )
+    difficulty = table_hashes(table, "random", settings.seed) / 2.0**64
+    scores = read_table(table, "id").with_columns(difficulty=difficulty)
+    write_table(scores, output, {"scorer": settings.model_dump()})

@@ -1,33 +1,50 @@
 """`rarity`: minus the sum of ln p(word), p being the word's share of its side of the training set."""
 
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from scoring.scorers.settings import Rarity, Unit
-from scoring.scorers.sides import reduced, score_sides, tokens
+from scoring.blocks import tallied
+from scoring.chunks import Chunks, offsets_of, sums_between
+from scoring.scorers.settings import Rarity
+from scoring.scorers.sides import Rows, Scored, SideScorer, Text, reduced, tokens
+from scoring.tables import Shard, read_table, write_table
 
 # Costs are added as integers. The sum is then the same in any word order, so ties stay ties.
 STEPS_PER_NAT = 2**32
+_COUNTS = "counts.parquet"
 
 
-def score(table: Path, output: Path, settings: Rarity) -> None:
-    def rarity(sentences: pl.Series) -> pl.Series:
-        return reduced(_surprisal(sentences, settings.unit), sentences, settings)
+class Scorer(SideScorer[Rarity]):
+    is_cheap = True
 
-    score_sides(rarity, table, output, settings)
+    def fit(self, text: Text) -> None:
+        def counted(_: Rows, sentences: pl.Series) -> pl.DataFrame:
+            chunks = Chunks.of(sentences)
+            words, offsets = self._words_in(chunks)
+            return pl.DataFrame({"word": words, "count": chunks.counts().repeat(np.diff(offsets))})
 
+        write_table(tallied(text.map(counted)).sort("word"), text.fitted / _COUNTS)
 
-def _surprisal(sentences: pl.Series, unit: Unit) -> pl.Series:
-    # Streamed, because a word as a string takes many times the memory of its number.
-    lists = tokens(unit) if unit == "piece" else tokens(unit).cast(pl.List(pl.Categorical))
-    numbered = sentences.to_frame().lazy().select(lists).collect(engine="streaming").to_series()
-    types = numbered.explode(empty_as_null=False).to_physical().to_numpy()
-    counts = np.bincount(types).clip(min=1)
-    costs = np.rint(np.log(max(1, len(types)) / counts) * STEPS_PER_NAT).astype(np.uint64)
-    # The running total may wrap around; the differences are still exact.
-    running = np.zeros(len(types) + 1, dtype=np.uint64)
-    np.cumsum(costs[types], out=running[1:])
-    ends = numbered.list.len().cast(pl.Int64).cum_sum().to_numpy()
-    return pl.Series(np.diff(running[np.append(0, ends)]) / STEPS_PER_NAT)
+    def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
+        known, counts = (column.to_numpy() for column in read_table(text.fitted / _COUNTS))
+        costs = np.rint(np.log(counts.sum() / counts) * STEPS_PER_NAT).astype(np.int64)
+
+        def rarity(sentences: pl.Series) -> pl.Series:
+            chunks = Chunks.of(sentences)
+            words, offsets = self._words_in(chunks)
+            by_chunk = sums_between(costs[np.searchsorted(known, words)], offsets)
+            return reduced(
+                pl.Series(chunks.sums(by_chunk) / STEPS_PER_NAT), sentences, self.settings
+            )
+
+        return text.scored(rarity, shard)
+
+    def _words_in(self, chunks: Chunks) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
+        """The distinct chunks' words as hashes, end to end, and each chunk's offset."""
+        unit = self.settings.unit
+        words = pl.concat_list(pl.first()) if unit == "piece" else tokens(unit)
+        lists = chunks.distinct.to_frame().select(words).to_series()
+        return lists.explode(empty_as_null=False).hash().to_numpy(), offsets_of(lists)

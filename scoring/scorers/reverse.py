@@ -9,6 +9,6 @@ from scoring.tables import read_table, write_table
 
 
 def score(table: Path, output: Path, settings: Reverse) -> None:
-    scores = read_table(table.parent / "scores" / f"{settings.of}.parquet")
+    scores = read_table(table.parent / "scores" / f"{settings.of}.parquet", "id", "percentile")
     reversed_scores = scores.select("id", difficulty=-pl.col("percentile"))
     write_table(reversed_scores, output, {"scorer": settings.model_dump()})

@@ -29,6 +29,8 @@ class SidedScorer(ScorerSettings):
 
     side: Literal[Side, "both"] = "source"
     reduce: Literal["sum", "mean"] = "sum"
+    # Jobs to score in. It changes no score, so it is not stored with them.
+    shards: int = Field(default=1, ge=1, le=1000, exclude=True)
 
     def counted_sides(self) -> tuple[Side, ...]:
         return ("source", "target") if self.side == "both" else (self.side,)

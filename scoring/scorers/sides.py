@@ -1,19 +1,68 @@
-"""What the text scorers share: reading each side as tokens, and making a difficulty of two scores."""
+"""What the scorers of a side share: its text in blocks, its tokens, and their two steps."""
 
-from collections.abc import Callable, Container, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from scoring.blocks import in_threads
 from scoring.errors import InputError
 from scoring.scorers.settings import SidedScorer, TextScorer, Unit
-from scoring.tables import SIDES, on_both_sides, scan_table, write_table
+from scoring.tables import WHOLE, Shard, spread_over, table_blocks
 from scoring.word_counts import count_words
 from scoring.words import words
 
 # A model that knows fewer of the words than this was made from text that is cut up differently.
 KNOWN_WORDS = 0.5
+Rows = NDArray[np.int64]
+Scored = tuple[Rows, pl.Series]  # rows of the table, and their scores
+_Result = TypeVar("_Result")
+_Settings = TypeVar("_Settings", bound=SidedScorer)
+
+
+@dataclass(frozen=True)
+class Text:
+    """One side of train.parquet, or of pieces.parquet when the unit is the piece."""
+
+    table: Path
+    side: str
+    column: str
+    fitted: Path  # a folder for what `fit` leaves to `scores`
+
+    def map(
+        self, work: Callable[[Rows, pl.Series], _Result], shard: Shard = WHOLE
+    ) -> Iterator[_Result]:
+        def on_block(block: tuple[int, pl.DataFrame]) -> _Result:
+            start, sentences = block[0], block[1].to_series()
+            return work(start + np.arange(len(sentences)), sentences)
+
+        return in_threads(on_block, table_blocks(self.table, self.column, shard=shard))
+
+    def scored(self, score: Callable[[pl.Series], pl.Series], shard: Shard) -> Iterator[Scored]:
+        return self.map(lambda rows, sentences: (rows, score(sentences)), shard)
+
+
+class SideScorer(ABC, Generic[_Settings]):
+    """`fit` and each shard's `scores` may run in different jobs, so they meet only in files."""
+
+    is_cheap: ClassVar[bool] = False  # and so scores even the side that does not count
+
+    def __init__(self, settings: _Settings, parts: Path) -> None:
+        """`parts` is a folder that outlives a failed job, for slow work that should not be redone."""
+        self.settings, self.parts = settings, parts
+        self.found: dict[str, Any] = {}  # by the end of `fit`; stored with the settings
+
+    def fit(self, text: Text) -> None:
+        """Learns whatever depends on the whole side."""
+
+    @abstractmethod
+    def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
+        """Over all shards, each row once."""
 
 
 def tokens(unit: Unit) -> pl.Expr:
@@ -33,44 +82,16 @@ def reduced(costs: pl.Series, sentences: pl.Series, settings: TextScorer) -> pl.
     """Summed costs as they are, or by token."""
     if settings.reduce == "sum":
         return costs
-    return costs / token_counts(sentences, settings.unit).clip(lower_bound=1)
+    # In NumPy, since Polars rounds differently when a block has one row.
+    counts = token_counts(sentences, settings.unit).to_numpy()
+    return pl.Series(costs.to_numpy() / counts.clip(min=1))
 
 
-def check_known(path: Path, known: Container[str], sentences: pl.Series, unit: Unit) -> None:
-    sample = sentences.gather_every(max(1, len(sentences) // 1000)).to_frame()
+def check_known(path: Path, known: Container[str], text: Text, unit: Unit) -> None:
+    sample = spread_over(text.table, text.column)
     found = sample.select(tokens(unit).explode(empty_as_null=False)).to_series()
     if (count := sum(word in known for word in found)) < KNOWN_WORDS * len(found):
         raise InputError(
             f"{path} knows only {count / len(found):.0%} of the words to score. Check its language, and "
             "`unit`: `word` is lower-cased with punctuation split off, `space` is the text as it is."
         )
-
-
-def score_sides(
-    score: Callable[[pl.Series], pl.Series],
-    table: Path,
-    output: Path,
-    settings: SidedScorer,
-    costly: bool = False,
-    found: Mapping[str, Any] | None = None,
-) -> None:
-    """`score` gives each sentence of a side its score.
-
-    `table` is train.parquet, or pieces.parquet when the unit is the piece. A `costly` scorer scores
-    only the sides that count, one at a time. What it has `found` by then is stored with its settings.
-    """
-    suffix = "_ids" if settings.reads_pieces() else ""
-    sides = settings.counted_sides() if costly else SIDES
-    pairs = scan_table(table).select("id", **{side: side + suffix for side in sides}).collect()
-
-    def scored(sentences: pl.Series) -> pl.Series:
-        return score(sentences).cast(pl.Float64).alias(f"{sentences.name}_score")
-
-    columns = [scored(pairs[side]) for side in sides] if costly else on_both_sides(scored, pairs)
-    scores = pairs.select("id", *columns)
-    difficulty = pl.sum_horizontal(f"{side}_score" for side in settings.counted_sides())
-    write_table(
-        scores.select("id", difficulty.alias("difficulty"), pl.exclude("id")),
-        output,
-        {"scorer": {**settings.model_dump(), **(found or {})}},
-    )

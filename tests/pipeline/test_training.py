@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.shard_folder import SYNTHETIC_TAG
+from scoring.curriculum.vocabulary import BOS
 from scoring.errors import InputError
 from train.run import train_run
 from train.settings import TrainSettings
@@ -81,9 +81,7 @@ def test_back_translated_pairs_join_train_tagged_and_leak_nothing(folder, corpus
     assert added["target"].to_list() == [lines[line - 1] for line in added["line"]]
     rejected = table("mine/rejected").filter(pl.col("origin").str.starts_with("back"))
     assert {1, 2, 43} <= set(rejected["line"]) and len(rejected) + len(added) == len(lines)
-    tagged = table("mine/shards/length/00000").filter(
-        pl.col("source_ids").list.first() == SYNTHETIC_TAG
-    )
+    tagged = table("mine/shards/length/00000").filter(pl.col("source_ids").list.first() == BOS)
     assert sorted(tagged["id"]) == added["id"].to_list()
 
 

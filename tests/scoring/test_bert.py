@@ -13,7 +13,6 @@ from scoring.errors import InputError
 from scoring.neural import masked, resumable
 from scoring.neural.int8 import Int8Linear, has_int8
 from scoring.neural.masked import MaskedScorer, spans
-from scoring.scorers import bert, bert_fast
 from scoring.scorers.settings import Bert, BertFast
 from scoring.tables import stored_metadata
 
@@ -155,8 +154,8 @@ def test_work_is_done_once_even_across_an_interruption(score, model_folder, monk
     monkeypatch.setattr(resumable, "GPU_PART_PIECES", 20)
     monkeypatch.setattr(MaskedScorer, "score", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
-        score(bert, settings, source=sentences)
-    table = score(bert, settings, source=sentences)
+        score(settings, source=sentences)
+    table = score(settings, source=sentences)
     assert table["difficulty"].to_list() == pytest.approx(expected, abs=1e-3)
     assert sorted(scored) == sorted([*set(sentences), "stop"])
     assert not list(tmp_path.glob(".*parts"))
@@ -181,7 +180,7 @@ def test_bert_fast_follows_exact_scores_and_says_how_well(
     letters = np.random.default_rng(0).choice(list("abcdefg"), (2500, 5))
     sentences, folder = [*map(" ".join, letters), ""], model_folder()
     settings = BertFast(model=folder, sample=sample, check=200, precision="float32")
-    found = score(bert_fast, settings, source=sentences)["difficulty"]
+    found = score(settings, source=sentences)["difficulty"]
     true = spearmanr(found, scorer(folder).score(sentences))[0]
     check = stored_metadata(tmp_path / "out.parquet")["scorer"]["held_out"]["source"]
     assert (check["sentences"], check["student"], found[-1]) == (200, has_student, 0)
@@ -191,7 +190,5 @@ def test_bert_fast_follows_exact_scores_and_says_how_well(
 @pytest.mark.parametrize("column, within_word", [("plain", False), ("within_word_l2r", True)])
 def test_multilingual_bert_gives_the_scores_of_minicons(score, real_data, column, within_word):
     expected = pl.read_csv(real_data / "oracles/bert.tsv", separator="\t", quote_char=None)
-    table = score(
-        bert, Bert(within_word=within_word, precision="float32"), source=expected["sentence"]
-    )
+    table = score(Bert(within_word=within_word, precision="float32"), source=expected["sentence"])
     assert (-table["difficulty"]).to_list() == pytest.approx(expected[column].to_list(), abs=0.01)

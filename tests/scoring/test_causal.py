@@ -5,7 +5,6 @@ import torch
 import transformers
 
 from scoring.errors import InputError
-from scoring.scorers import causal
 from scoring.scorers.settings import Causal
 
 PIECES = ["<|endoftext|>", *string.ascii_lowercase, *"<|>Ġ"]
@@ -33,7 +32,7 @@ def test_scores_are_the_models_own_loss_and_long_sentences_are_whole(score, tmp_
         return model(pieces, labels=labels).loss.item() * len(scored)
 
     settings = Causal(model=str(tmp_path / "lm"), precision="float32")
-    table = score(causal, settings, source=["oui", "non", "a", "abcdefghij", ""])
+    table = score(settings, source=["oui", "non", "a", "abcdefghij", ""])
     start = PIECES[:1]
     expected = [cost(start, "oui"), cost(start, "non"), cost(start, "a")]
     expected += [cost(start, "abcdefg") + cost("defg", "hij"), 0]
@@ -49,4 +48,4 @@ def test_a_model_that_sees_ahead_is_refused(score, tmp_path):
     }
     saved(tmp_path / "lm", transformers.BertConfig(vocab_size=len(PIECES), **sizes))
     with pytest.raises(InputError, match="not a causal language model"):
-        score(causal, Causal(model=str(tmp_path / "lm")), source=["oui"])
+        score(Causal(model=str(tmp_path / "lm")), source=["oui"])

@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 
 from scoring.errors import InputError
 from scoring.hashing import text_hashes
-from scoring.ngrams import cross_fit, query
+from scoring.ngrams import query
 from scoring.ngrams.index import NgramIndex
 from scoring.ngrams.kneser_ney import discounts, estimate, write_arpa
-from scoring.scorers import kenlm
 from scoring.scorers.settings import Kenlm
 
 
@@ -80,10 +79,11 @@ def test_every_context_sums_to_one(arpa, sentences, order, context):
 
 @pytest.mark.parametrize("sample, order", [(10**6, 2), (10**6, 4), (10**6, 6), (400, 4)])
 def test_a_fold_is_scored_as_kenlm_would_by_a_model_of_the_others(
-    arpa, french, tmp_path, sample, order
+    arpa, french, score, sample, order
 ):
     sentences = pl.Series(french[:900] + french[:100] + ["", "zèbre", "Le gnou voit"])
-    costs, _ = cross_fit.cross_fitted_costs(sentences, order, 3, sample, 1, tmp_path)
+    scorer = Kenlm(unit="space", order=order, folds=3, sample=sample)
+    costs = score(scorer, source=sentences)["difficulty"]
     hashes = text_hashes(sentences, "n-gram folds", 1)
     used = hashes <= np.sort(hashes)[:sample].max()
     for fold in range(3):
@@ -95,12 +95,11 @@ def test_a_fold_is_scored_as_kenlm_would_by_a_model_of_the_others(
 
 def test_copies_do_not_make_a_sentence_easy(score, french):
     odd = "Pas mange zèbre le ne."
-    once = score(kenlm, Kenlm(), source=[odd, *french])["difficulty"]
-    often = score(kenlm, Kenlm(), source=[odd] * 50 + [odd.upper()] * 50 + french)["difficulty"]
+    once = score(Kenlm(), source=[odd, *french])["difficulty"]
+    often = score(Kenlm(), source=[odd] * 50 + [odd.upper()] * 50 + french)["difficulty"]
     assert often[0] == pytest.approx(once[0])
     assert (
-        once[0]
-        > score(kenlm, Kenlm(), source=["Le chat ne trouve pas.", *french])["difficulty"][0] + 20
+        once[0] > score(Kenlm(), source=["Le chat ne trouve pas.", *french])["difficulty"][0] + 20
     )
 
 
@@ -108,7 +107,7 @@ def test_copies_do_not_make_a_sentence_easy(score, french):
 def test_symbols_are_text_and_fallback_discounts_are_recorded(score, tmp_path, unit):
     sources = [f"<s> {word} </s>  <unk> \0 " for word in "abcdefgh"]
     table = score(
-        kenlm, Kenlm(unit=unit, side="both", reduce="mean"), source=sources, target=list("abcdefgh")
+        Kenlm(unit=unit, side="both", reduce="mean"), source=sources, target=list("abcdefgh")
     )
     assert table["difficulty"].is_between(0.1, 20).all()
     assert table["difficulty"].equals(table["source_score"] + table["target_score"])
@@ -119,29 +118,29 @@ def test_symbols_are_text_and_fallback_discounts_are_recorded(score, tmp_path, u
 
 def test_pieces(score):
     pieces = [[5, 6, 7, number % 9 + 10] for number in range(60)] + [[7, 6, 5, 10]]
-    assert score(kenlm, Kenlm(unit="piece"), source_ids=pieces)["difficulty"].arg_max() == 60
+    assert score(Kenlm(unit="piece"), source_ids=pieces)["difficulty"].arg_max() == 60
 
 
 def test_one_distinct_sentence_cannot_be_cross_fitted(score):
     with pytest.raises(InputError, match="more distinct sentences"):
-        score(kenlm, Kenlm(), source=["Oui."] * 9)
+        score(Kenlm(), source=["Oui."] * 9)
 
 
 def test_a_users_own_model(score, arpa, french, write):
     path = str(arpa(french[:2000]))
-    table = score(kenlm, Kenlm(model=path, unit="space"), source=french[2000:2050])
+    table = score(Kenlm(model=path, unit="space"), source=french[2000:2050])
     model = kenlm_package.Model(path)
     assert table["difficulty"].to_list() == pytest.approx(
         [-log(10) * model.score(line) for line in french[2000:2050]]
     )
     with pytest.raises(InputError, match="knows only 0% of the words"):
-        score(kenlm, Kenlm(model=path), source=["Ganz andere Sprache"])
+        score(Kenlm(model=path), source=["Ganz andere Sprache"])
     with pytest.raises(InputError, match="not an ARPA or binary"):
-        score(kenlm, Kenlm(model=write("bad.arpa", "Hello\n")), source=["Oui."])
+        score(Kenlm(model=write("bad.arpa", "Hello\n")), source=["Oui."])
 
 
 def test_sentences_like_the_in_domain_text_are_easiest(score, french, write):
     domain = write("domain.txt", "\n".join(line for line in french[1000:] if " pas" in line))
-    table = score(kenlm, Kenlm(in_domain=domain, reduce="mean"), source=french[:1000])
+    table = score(Kenlm(in_domain=domain, reduce="mean"), source=french[:1000])
     negated = pl.Series([" pas" in line for line in french[:1000]])
     assert negated.gather(table["difficulty"].arg_sort().head(50)).mean() > 2 * negated.mean()

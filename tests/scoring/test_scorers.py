@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scoring.errors import InputError
-from scoring.scorers import file, length, random, rarity
 from scoring.scorers.settings import File, Length, Random, Rarity
 from scoring.storage import write_json
 from scoring.word_counts import count_words
@@ -28,7 +27,7 @@ from scoring.words import words
 )
 def test_words(score, text, expected):
     assert pl.select(words(pl.lit(text))).item().to_list() == expected
-    assert score(length, Length(), source=[text], target=["x"])["difficulty"][0] == len(expected)
+    assert score(Length(), source=[text], target=["x"])["difficulty"][0] == len(expected)
 
 
 @given(st.lists(st.text(max_size=12) | st.text("aé1İ 猫ー.\u0301\u00a0", max_size=12), min_size=1))
@@ -41,7 +40,7 @@ def test_counting_words_agrees_with_listing_them(texts):
     "side, expected", [("source", [3, 1]), ("target", [2, 0]), ("both", [5, 1])]
 )
 def test_length_by_side(score, side, expected):
-    table = score(length, Length(side=side), source=["Un chat.", "Oui"], target=["A cat", ""])
+    table = score(Length(side=side), source=["Un chat.", "Oui"], target=["A cat", ""])
     assert table["difficulty"].to_list() == expected
     assert table.select("source_score", "target_score").rows() == [(3, 2), (1, 0)]
 
@@ -49,12 +48,12 @@ def test_length_by_side(score, side, expected):
 def test_rarity_against_written_out_values(score):
     text = {"source": ["a B", "", "A a c"], "target": ["x", "x", "x y"]}
     a, other = log(5 / 3), log(5)
-    summed = score(rarity, Rarity(), **text)
+    summed = score(Rarity(), **text)
     assert summed["difficulty"].to_list() == pytest.approx([a + other, 0, 2 * a + other])
     assert summed["target_score"].to_list() == pytest.approx(
         [log(4 / 3), log(4 / 3), log(4 / 3) + log(4)]
     )
-    mean = score(rarity, Rarity(reduce="mean"), **text)
+    mean = score(Rarity(reduce="mean"), **text)
     assert mean["difficulty"].to_list() == pytest.approx([(a + other) / 2, 0, (2 * a + other) / 3])
 
 
@@ -65,14 +64,14 @@ def test_the_cheap_scorers_do_not_import_torch():
 
 def test_scores_by_piece(score):
     pieces = {"source_ids": [[7, 9], [7, 7, 7]], "target_ids": [[5], [5]]}
-    assert score(length, Length(unit="piece"), **pieces)["difficulty"].to_list() == [2, 3]
-    rarities = score(rarity, Rarity(unit="piece"), **pieces)["difficulty"].to_list()
+    assert score(Length(unit="piece"), **pieces)["difficulty"].to_list() == [2, 3]
+    rarities = score(Rarity(unit="piece"), **pieces)["difficulty"].to_list()
     assert rarities == pytest.approx([log(5 / 4) + log(5), 3 * log(5 / 4)])
 
 
 def test_the_same_words_in_another_order_tie_exactly(score):
     sources = ["a b c d e f", "f e d c b a", "a a b", "c c c c d", "e"]
-    difficulty = score(rarity, Rarity(), source=sources, target=sources)["difficulty"]
+    difficulty = score(Rarity(), source=sources, target=sources)["difficulty"]
     assert difficulty[0] == difficulty[1]
 
 
@@ -87,25 +86,21 @@ def test_the_same_words_in_another_order_tie_exactly(score):
 def test_imported_scores_that_do_not_fit_are_refused(score, write, tmp_path, content, message):
     write_json(tmp_path / "summary.json", {"read_by_part": {"train": 3}})
     with pytest.raises(InputError, match=message):
-        score(file, File(path=write("scores.txt", content)), source=["a", "b"])
+        score(File(path=write("scores.txt", content)), source=["a", "b"])
 
 
 def test_imported_parquet_is_left_for_ranking_to_check(score, tmp_path):
     theirs = pl.DataFrame({"id": [1, 0], "difficulty": [0.5, 2.0]})
     theirs.write_parquet(tmp_path / "theirs.parquet")
-    assert score(file, File(path=str(tmp_path / "theirs.parquet")), source=["a", "b"]).equals(
-        theirs
-    )
+    assert score(File(path=str(tmp_path / "theirs.parquet")), source=["a", "b"]).equals(theirs)
 
 
 def test_random_is_uniform_seeded_and_blind_to_order(score):
     sources = [f"s{number}" for number in range(2000)]
-    first = score(random, Random(), source=sources, target=sources)["difficulty"]
+    first = score(Random(), source=sources, target=sources)["difficulty"]
     assert [first.quantile(share) for share in (0.1, 0.5, 0.9)] == pytest.approx(
         [0.1, 0.5, 0.9], abs=0.04
     )
-    backwards = score(random, Random(), source=sources[::-1], target=sources[::-1])["difficulty"]
+    backwards = score(Random(), source=sources[::-1], target=sources[::-1])["difficulty"]
     assert first.equals(backwards.reverse())
-    assert not first.equals(
-        score(random, Random(seed=2), source=sources, target=sources)["difficulty"]
-    )
+    assert not first.equals(score(Random(seed=2), source=sources, target=sources)["difficulty"])

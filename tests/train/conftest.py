@@ -4,16 +4,17 @@ import pytest
 import torch
 
 from scoring import shards as shard_writer
+from scoring.corpus.encode import encode_pairs
 from scoring.corpus.prepare import prepare_corpus
 from scoring.corpus.settings import CorpusData, SubwordSettings
-from scoring.corpus.subwords import encode_pairs, learn_subwords
-from scoring.curriculum.shard_folder import Sentences
+from scoring.corpus.subwords import learn_subwords
+from scoring.curriculum.sentences import Sentences
 from scoring.ranking import rank_scores
-from scoring.scorers import length
 from scoring.scorers.settings import Length
 from train.models import build_model
 from train.presets import PRESETS
 from train.settings import TrainSettings
+from workflow.scoring_jobs import score
 
 KINDS = {
     "ours": {},
@@ -60,8 +61,8 @@ def make_shards(tmp_path_factory, demo_pairs):
         models = [data / side for side in ("source", "target")[: 2 - joint]]
         for model in models:
             learn_subwords(train, model, SubwordSettings(joint=joint), 1, model.name)
-        encode_pairs(train, models, pieces, 1)
-        length.score(train, raw, Length())
+        encode_pairs(train, models, pieces, by_word=True)
+        score(train, raw, Length())
         rank_scores(train, raw, scores)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(shard_writer, "SHARD_PAIRS", 500)

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional
 
-from scoring.curriculum.shard_folder import BOS, EOS, Sentences
+from scoring.curriculum.sentences import Sentences
+from scoring.curriculum.vocabulary import BOS, EOS
 from scoring.hardware import Hardware
 from train import loss
 from train.evaluate import positional_accuracy

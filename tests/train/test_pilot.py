@@ -5,11 +5,12 @@ import pytest
 from scoring.errors import InputError
 from scoring.scorers.settings import Pilot
 from train import pilot
+from workflow.scoring_jobs import score
 
 
 def scored(pairs, folder, **options):
     pairs.write_parquet(folder / "pieces.parquet")
-    pilot.score(
+    score(
         folder / "pieces.parquet", folder / "scores.parquet", Pilot(precision="float32", **options)
     )
     return pl.read_parquet(folder / "scores.parquet")

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from scoring.curriculum.shard_folder import BOS, EOS, PAD, UNK
+from scoring.curriculum.vocabulary import BOS, EOS, PAD, UNK
 from train.search import beam_search
 
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from scoring.curriculum.shard_folder import PAD
+from scoring.curriculum.vocabulary import PAD
 from train.models.model import Model
 from train.packing import Batch
 from train.settings import TrainSettings

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from scoring.curriculum.shard_folder import Sentences
+from scoring.curriculum.sentences import Sentences
 from train.packing import Batch, pack
 from train.search import Decoding
 from train.settings import TrainSettings

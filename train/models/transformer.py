@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from scoring.curriculum.shard_folder import PAD
+from scoring.curriculum.vocabulary import PAD
 from train.models.layers import Attention, KeysValues, Layer, layer_norm
 from train.models.model import Model
 from train.packing import Batch, Rows

@@ -33,7 +33,7 @@ class Experiment:
     pacing: str
     variant: str | None
     beam: int
-    subwords_wanted: int
+    subwords_wanted: int | None  # None for a user's own model
     folders: Folders
     shorter: dict[float, Folders]  # by share of the budget
     timings: list[Path]

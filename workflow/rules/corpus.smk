@@ -6,6 +6,8 @@ rule generate_demo:
         "data/demo/generated.tsv",
     log:
         "data/demo/logs/generate.log",
+    resources:
+        **resources("small"),
     shell:
         call("scoring.corpus.demo.grammar:generate", output="output")
 
@@ -18,6 +20,8 @@ rule download:
     wildcard_constraints:
         file="[^/]+",
     localrule: True
+    resources:
+        **resources("download"),
     params:
         download=checked(lambda w: plan.download(w.corpus, w.file)),
         # Taking `output` keeps a param from being a rerun trigger: a moved mirror changes no result.
@@ -52,7 +56,9 @@ rule prepare:
         ),
     log:
         "data/{corpus}/logs/prepare.log",
-    threads: CPUS
+    threads: threads_for("prepare")
+    resources:
+        **resources("prepare", lambda w, input: millions_in(input)),
     params:
         corpus=lambda w: plan.corpus_data(w.corpus),
         paths=lambda w: json.dumps(plan.corpus_paths(w.corpus)),
@@ -72,18 +78,22 @@ rule prepare:
 rule learn_subwords:
     input:
         "data/{corpus}/train.parquet",
+        checked(lambda w: as_inputs(runs.own_subwords(w.corpus))),
     output:
         "data/{corpus}/subwords.model",
     log:
         "data/{corpus}/logs/subwords.log",
-    threads: CPUS
+    threads: threads_for("subwords")
+    resources:
+        **resources("subwords"),
     params:
         settings=checked(lambda w: json.dumps(runs.subwords(w.corpus))),
+        fingerprints=lambda w: plan.files.fingerprints(runs.own_subwords(w.corpus)),
         side=lambda w, output: json.dumps("target" if ".target." in output[0] else "source"),
     shell:
         call(
             "scoring.corpus.subwords:learn_subwords",
-            train="input",
+            train="input[0]",
             model="output",
             settings="params.settings",
             threads="threads",
@@ -111,14 +121,17 @@ rule encode:
         "data/{corpus}/pieces.parquet",
     log:
         "data/{corpus}/logs/encode.log",
-    threads: CPUS
+    threads: threads_for("blocks")
+    resources:
+        **resources("blocks"),
     params:
         models=lambda w: json.dumps(subword_models(w)),
+        by_word=json.dumps(not settings.subwords.model),
     shell:
         call(
-            "scoring.corpus.subwords:encode_pairs",
+            "scoring.corpus.encode:encode_pairs",
             train="input.train",
             models="params.models",
             output="output",
-            threads="threads",
+            by_word="params.by_word",
         )

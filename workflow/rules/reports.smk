@@ -29,7 +29,9 @@ rule experiment_report:
         numbers="reports/{corpus}_{scorer}_{pacing}.json",
     log:
         "data/{corpus}/logs/report-{scorer}_{pacing}.log",
-    threads: CPUS
+    threads: threads_for("report")
+    resources:
+        **resources("report"),
     params:
         experiment=lambda w: json.dumps(experiment(w)),
     shell:
@@ -60,7 +62,9 @@ rule corpus_report:
         "data/{corpus}/logs/report.log",
     wildcard_constraints:
         corpus=rf"(?!index\.){NAME}",
-    threads: CPUS
+    threads: threads_for("report")
+    resources:
+        **resources("report"),
     params:
         scorers=json.dumps(settings.table),
         credits=lambda w: json.dumps(plan.credits(w.corpus)),
@@ -87,6 +91,8 @@ rule index_report:
         numbers="reports/index.json",
     log:
         "data/index.log",
+    resources:
+        **resources("small"),
     params:
         reports=lambda w: json.dumps(indexed_reports(w)),
         # Without a grid, reports are shown as they stand: as inputs, they might retrain.

@@ -2,10 +2,39 @@
 
 from scoring.scorers.settings import KINDS
 
+FITTED = "data/{corpus}/raw_scores/{scorer}.shards/fitted"
+SCORE_SHARD = "data/{corpus}/raw_scores/{scorer}.shards/{number}-of-{shards}.parquet"
+SCORES_ARGUMENTS = {
+    "table": "input[0]",
+    "output": "data/{wildcards.corpus}/raw_scores/{wildcards.scorer}.parquet",
+    "settings": "params.settings",
+}
+SCORES_PARAMS = {
+    "settings": lambda w: plan.scorer(w.scorer),
+    "fingerprints": lambda w: plan.files.fingerprints(plan.scorer_files(w.scorer)),
+    "code": lambda w: plan.scorer_code(w.scorer),
+}
 
-def scorer_module(kind):
-    """`pilot` trains models, and `scoring` may not import `train`."""
-    return "train.pilot" if kind == "pilot" else f"scoring.scorers.{kind.replace('-', '_')}"
+
+def scoring_needs(wildcards):
+    return NEEDS.get(plan.scorer_kind(wildcards.scorer), NEEDS["blocks"])
+
+
+def last_job_needs(wildcards):
+    return NEEDS["sort"] if plan.score_shards(wildcards.scorer) else scoring_needs(wildcards)
+
+
+def score_shards(wildcards):
+    count = plan.score_shards(wildcards.scorer)
+    return expand(SCORE_SHARD, number=range(1, count + 1), shards=count, **wildcards)
+
+
+@checked
+def shard_inputs(wildcards):
+    plan.raw_scores(wildcards.corpus, wildcards.scorer)
+    return plan.scorer_inputs(
+        wildcards.corpus, wildcards.scorer, plan.scorer_kind(wildcards.scorer)
+    )
 
 
 # One named rule for each kind: score_length, score_rarity and so on.
@@ -19,28 +48,77 @@ for kind in KINDS:
             rule_name
         input:
             checked(lambda w, kind=kind: plan.scorer_inputs(w.corpus, w.scorer, kind)),
+            fitted=lambda w: FITTED.format(**w) if plan.score_shards(w.scorer) else [],
+            shards=score_shards,
         output:
             "data/{corpus}/raw_scores/{scorer}.parquet",
         log:
             "data/{corpus}/logs/score-{scorer}.log",
         benchmark:
             "data/{corpus}/logs/score-{scorer}.tsv"
-        threads: CPUS
+        threads: threads_for(last_job_needs)
         resources:
-            gpu=lambda w: plan.scorer_gpus(w.scorer),
+            **resources(last_job_needs),
+            gpu=lambda w: 0 if plan.score_shards(w.scorer) else plan.scorer_gpus(w.scorer),
         params:
-            settings=lambda w: plan.scorer(w.scorer),
-            fingerprints=lambda w: plan.files.fingerprints(plan.scorer_files(w.scorer)),
-            # `shell` is evaluated after the loop has ended, so it cannot use `kind` itself.
-            module=scorer_module(kind),
-            code=code_digest(scorer_module(kind)),
+            **SCORES_PARAMS,
+            shards=lambda w: json.dumps(score_shards(w)),
         shell:
             call(
-                "{params.module}:score",
-                table="input[0]",
-                output="output",
-                settings="params.settings",
+                "workflow.scoring_jobs:score",
+                fitted="input.fitted",
+                shards="params.shards",
+                **SCORES_ARGUMENTS,
             )
+
+
+rule fit_scorer:
+    input:
+        shard_inputs,
+    output:
+        temp(directory(FITTED)),
+    log:
+        "data/{corpus}/logs/score-{scorer}.fit.log",
+    benchmark:
+        "data/{corpus}/logs/score-{scorer}.fit.tsv"
+    threads: threads_for(scoring_needs)
+    resources:
+        **resources(lambda w: scoring_needs(w).to_fit()),
+        gpu=lambda w: plan.scorer_gpus(w.scorer),
+    params:
+        **SCORES_PARAMS,
+    shell:
+        call("workflow.scoring_jobs:fit", fitted="output", **SCORES_ARGUMENTS)
+
+
+rule score_shard:
+    input:
+        shard_inputs,
+        fitted=FITTED,
+    output:
+        temp(SCORE_SHARD),
+    log:
+        "data/{corpus}/logs/score-{scorer}.{number}-of-{shards}.log",
+    benchmark:
+        "data/{corpus}/logs/score-{scorer}.{number}-of-{shards}.tsv"
+    wildcard_constraints:
+        number=r"\d+",
+        shards=r"\d+",
+    threads: threads_for(scoring_needs, lambda w: max(1, CPUS // int(w.shards)))
+    resources:
+        **resources(lambda w: scoring_needs(w).shared_by(int(w.shards))),
+        gpu=lambda w: plan.scorer_gpus(w.scorer),
+    params:
+        **SCORES_PARAMS,
+    shell:
+        call(
+            "workflow.scoring_jobs:score_shard",
+            fitted="input.fitted",
+            number="wildcards.number",
+            count="wildcards.shards",
+            shard="output",
+            **SCORES_ARGUMENTS,
+        )
 
 
 rule rank:
@@ -51,7 +129,9 @@ rule rank:
         "data/{corpus}/scores/{scorer}.parquet",
     log:
         "data/{corpus}/logs/rank-{scorer}.log",
-    threads: CPUS
+    threads: threads_for("sort")
+    resources:
+        **resources("sort"),
     shell:
         call("scoring.ranking:rank_scores", train="input.train", raw="input.raw", output="output")
 
@@ -68,7 +148,9 @@ rule difficulty_table:
         "data/{corpus}/difficulty.parquet",
     log:
         "data/{corpus}/logs/difficulty.log",
-    threads: CPUS
+    threads: threads_for("blocks")
+    resources:
+        **resources("blocks"),
     params:
         scores=lambda w: json.dumps(table_scores(w)),
     shell:
@@ -77,26 +159,6 @@ rule difficulty_table:
             train="input.train",
             scores="params.scores",
             output="output",
-        )
-
-
-rule sorted_text:
-    input:
-        raw=checked(lambda w: plan.raw_scores(w.corpus, w.scorer)),
-        train="data/{corpus}/train.parquet",
-    output:
-        source="data/{corpus}/sorted/{scorer}.source.txt",
-        target="data/{corpus}/sorted/{scorer}.target.txt",
-    log:
-        "data/{corpus}/logs/sorted-{scorer}.log",
-    threads: CPUS
-    shell:
-        call(
-            "scoring.exports:write_sorted_text",
-            train="input.train",
-            raw="input.raw",
-            source="output.source",
-            target="output.target",
         )
 
 
@@ -112,7 +174,9 @@ rule shards:
         directory("data/{corpus}/shards/{scorer}"),
     log:
         "data/{corpus}/logs/shards-{scorer}.log",
-    threads: CPUS
+    threads: threads_for("sort")
+    resources:
+        **resources("sort"),
     params:
         subwords=lambda w: json.dumps(subword_models(w)),
     shell:

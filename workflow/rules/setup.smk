@@ -6,11 +6,19 @@ import sys
 from pathlib import Path
 
 from scoring.errors import InputError
-from workflow.commands import JOB, call, code_digest, is_news
+from workflow.commands import JOB, call, is_news
 from workflow.config_file import holds_settings
 from workflow.locks import OWNER, take_over
-from workflow.machine import available_cpus, available_gpus, gpus_for
+from workflow.machine import SUBMITTERS_GPUS, available_cpus, available_gpus, gpus_for
 from workflow.plan import Plan
+from workflow.resources import (
+    NEEDS,
+    given,
+    millions_in,
+    millions_of_pairs,
+    resources,
+    training_needs,
+)
 from workflow.run_plan import RunPlan, built_reports
 from workflow.settings import load_settings
 from workflow.user_files import as_inputs
@@ -58,14 +66,29 @@ user_rules = list(workflow.rules)
 plan = Plan(settings, lambda path: any(each.is_producer(path) for each in user_rules))
 runs = RunPlan(plan)
 
-# -j8 on two CPUs would start eight trainings that fight over them.
 CPUS = min(workflow.resource_settings.cores or available_cpus(), available_cpus())
-if not workflow.remote_exec and workflow.resource_settings.cores:
-    workflow.register_resource("_cores", CPUS)
-if available_gpus() and "gpu" not in workflow.global_resources:
-    workflow.register_resource("gpu", available_gpus())
+# The executor is not known yet, but for the local one Snakemake has turned -j from nodes into cores.
+if not workflow.remote_exec and workflow.resource_settings.nodes is None:
+    # -j8 on two CPUs would start eight trainings that fight over them.
+    if workflow.resource_settings.cores:
+        workflow.register_resource("_cores", CPUS)
+    if available_gpus() and "gpu" not in workflow.global_resources:
+        workflow.register_resource("gpu", available_gpus())
+
+
+def on_cluster():
+    return workflow.remote_exec or workflow.non_local_exec
+
+
+def threads_for(needs, here=CPUS):
+    """On a cluster a job asks for what it can use; on one machine it takes what is `here`."""
+    return lambda w: (
+        given(needs, w).threads if on_cluster() else here(w) if callable(here) else here
+    )
+
 
 if workflow.is_main_process:
     take_over(Path(".snakemake"))
+    os.environ[SUBMITTERS_GPUS] = str(available_gpus())
 elif workflow.remote_exec:
     os.environ.pop(OWNER, None)

@@ -30,6 +30,17 @@ def training(wildcards):
     return runs.named(wildcards.corpus, wildcards.recipe).settings
 
 
+def run_gpus(wildcards):
+    return gpus_for(training(wildcards).device, training(wildcards).processes)
+
+
+def run_needs(wildcards):
+    vocabulary, millions = runs.preset(wildcards.corpus).subwords, millions_of_pairs(
+        wildcards.corpus
+    )
+    return training_needs(training(wildcards), vocabulary, millions, run_gpus(wildcards))
+
+
 rule train_curriculum:
     input:
         shards=arm_shards,
@@ -41,9 +52,10 @@ rule train_curriculum:
     wildcard_constraints:
         arm=f"{NAME}_{NAME}",
     priority: 1
-    threads: lambda w: max(RUN_THREADS, training(w).processes)
+    threads: threads_for(run_needs, lambda w: max(RUN_THREADS, training(w).processes))
     resources:
-        gpu=lambda w: gpus_for(training(w).device, training(w).processes),
+        **resources(run_needs),
+        gpu=run_gpus,
     params:
         settings=lambda w: json.dumps(vars(training(w))),
         pacing=checked(lambda w: json.dumps(vars(runs.arm_pacing(w.corpus, w.recipe, w.arm)))),
@@ -80,9 +92,12 @@ rule decode_test:
         sentences=RUN + "/test-beam{beam}.parquet",
     log:
         RUN + "/test-beam{beam}.log",
-    threads: RUN_THREADS
+    threads: threads_for("decode", RUN_THREADS)
     resources:
+        **resources("decode"),
         gpu=lambda w: gpus_for(training(w).device),
+    params:
+        tokeniser=json.dumps(settings.decode.tokeniser),
     shell:
         call(
             "train.evaluate:decode_test",
@@ -91,6 +106,7 @@ rule decode_test:
             beam="wildcards.beam",
             hypotheses="output.hypotheses",
             scores="output.scores",
+            tokeniser="params.tokeniser",
         )
 
 
@@ -102,8 +118,9 @@ rule back_translate:
         "data/{corpus}/back-translated.parquet",
     log:
         "data/{corpus}/logs/back-translate.log",
-    threads: CPUS
+    threads: threads_for("back-translate")
     resources:
+        **resources("back-translate"),
         gpu=lambda w: gpus_for(runs.recipe(w.corpus).settings.device),
     params:
         texts=lambda w: json.dumps(plan.monolingual(w.corpus)),

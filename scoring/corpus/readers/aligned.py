@@ -10,6 +10,8 @@ from scoring.corpus.readers.pairs import in_blocks, is_blank
 from scoring.corpus.readers.text import TextFile
 from scoring.errors import InputError
 
+# Such files are test sets of some thousand sentences, and are read whole.
+SEGMENTS_LIMIT = 250_000_000
 _STARTS_SEGMENTS = re.compile(
     r"(?i)\s*<(\?xml|!doctype|mteval|(src|ref|tst)set|doc\b[^>]*>\s*(<p>\s*)?<seg)\b"
 )
@@ -23,6 +25,10 @@ _SEGMENT = re.compile(
     r"|<seg\b([^>]*)(?:(?<=/)>|>((?:[^<]++|<(?!/?seg\b))*+)(</seg\s*>|))"  # attributes, text, end
 )
 _IDENTIFIER = re.compile(r"""(?i)\b(?:doc)?id\s*=\s*["']?([^"'\s>]+)""")
+
+
+def has_segments(file: TextFile) -> bool:
+    return bool(_STARTS_SEGMENTS.match(file.start()))
 
 
 def read_aligned(source: TextFile, target: TextFile) -> Iterator[pl.DataFrame]:
@@ -117,7 +123,16 @@ def _lines_left(first: pl.DataFrame, rest: Iterator[pl.DataFrame]) -> int:
 
 def _segments(file: TextFile) -> list[tuple[str, str, int, str]]:
     """Each segment's document, id, line and text. SGML holds bare `&`, so no XML parser will do."""
-    text = "".join(block for _, block in file.blocks())
+    blocks = []
+    for _, block in file.blocks():
+        blocks.append(block)
+        if sum(map(len, blocks)) > SEGMENTS_LIMIT:
+            raise InputError(
+                f"{file} is over the limit of {SEGMENTS_LIMIT:,} characters for a file of <seg>s. "
+                "Split it, or give its sentences as plain lines."
+            )
+    text = "".join(blocks)
+    blocks.clear()
     segments = []
     document, line, counted = "", 1, 0
     for match in _SEGMENT.finditer(text):

@@ -9,7 +9,7 @@ import polars as pl
 SCHEMA = pl.Schema(
     {"line": pl.Int64, "source": pl.String, "target": pl.String, "reason": pl.String}
 )
-MALFORMED = "malformed"
+MALFORMED, INVALID_BYTES = "malformed", "invalid_bytes"
 BLOCK_ROWS = 50_000
 
 Row = tuple[int, str, str, str | None]

@@ -1,10 +1,12 @@
 """JSON Lines and Parquet: flat records, or Hugging Face's, with the pair under `translation`."""
 
-import io
 import json
+import shutil
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import polars as pl
 import pyarrow as pa
@@ -98,6 +100,10 @@ def read_parquet(
 
 def _parquet_file(source: Source) -> pq.ParquetFile:
     if source.member is None and source.path.suffix.lower() not in (".gz", ".bz2", ".xz"):
-        return pq.ParquetFile(source.path)
-    with source.open() as stream:  # Parquet is read from its end, which a packed stream cannot do
-        return pq.ParquetFile(io.BytesIO(stream.read()))
+        stored: Path | IO[bytes] = source.path
+    else:  # Parquet is read from its end, which a packed stream cannot do
+        stored = TemporaryFile()  # noqa: SIM115
+        with source.open() as stream:
+            shutil.copyfileobj(stream, stored)
+    # Buffered, so that one huge row group is not read whole.
+    return pq.ParquetFile(stored, pre_buffer=False, buffer_size=1 << 20)

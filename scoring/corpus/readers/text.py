@@ -100,12 +100,13 @@ class TextFile:
             place = end + 1
 
 
-def read_lines(path: Path, languages: tuple[str, ...] = ()) -> pl.DataFrame:
-    """A whole file of single sentences, as `line` and `text`."""
-    blocks = list(TextFile.of(Source(path, str(path)), None, languages).lines())
-    if not blocks:
+def read_lines(path: Path, languages: tuple[str, ...] = ()) -> Iterator[pl.DataFrame]:
+    """A file of single sentences, as blocks of `line` and `text`."""
+    blocks = TextFile.of(Source(path, str(path)), None, languages).lines()
+    if (first := next(blocks, None)) is None:
         raise InputError(f"{path} is empty.")
-    return pl.concat(blocks)
+    yield first
+    yield from blocks
 
 
 def over_limit(file: str, line: int) -> InputError:

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from scoring.corpus import identify
-from scoring.corpus.alignment import slipped_ranges
+from scoring.corpus.alignment import Alignment
 from scoring.errors import InputError
 
 GOOD = [
@@ -130,7 +130,9 @@ def test_questions_show_a_slip_where_lengths_cannot(mark):
     for offset, expected in ((0, []), (1, [(1, 50)])):
         targets = [f"sentence{'?' if ask else '.'}" for ask in asks[offset : offset + 50]]
         pairs = pl.DataFrame({"line": range(1, 51), "source": sources, "target": targets})
-        assert slipped_ranges(pairs) == expected
+        alignment = Alignment()
+        alignment.add(pairs)
+        assert alignment.slipped_ranges() == expected
 
 
 def test_a_count_that_differs_from_the_expected_one_is_reported(prepare, aligned):

@@ -9,10 +9,15 @@ from hypothesis import strategies as st
 from scoring.corpus.clean import with_keys
 from scoring.corpus.split import linked_groups, split_off
 from scoring.errors import InputError
+from scoring.hashing import pair_hashes
 
 
 def keyed(pairs):
     return with_keys(pl.DataFrame(pairs, ["source", "target"], orient="row"))
+
+
+def split(pairs, sizes, seed):
+    return split_off(linked_groups(pairs), pair_hashes(pairs, "split", seed), sizes)
 
 
 def test_chains_link_across_case_spacing_and_punctuation():
@@ -32,7 +37,7 @@ def test_chains_link_across_case_spacing_and_punctuation():
 @given(st.lists(st.tuples(st.integers(0, 60), st.integers(0, 60)), max_size=40), st.integers(0, 9))
 def test_no_sentence_is_in_two_parts(links, seed):
     pairs = keyed([(f"s{a}", f"t{b}") for a, b in [*links, *((n, n) for n in range(100, 130))]])
-    parts = pairs.with_columns(split_off(pairs, {"test": 6, "dev": 4}, seed))
+    parts = pairs.with_columns(split(pairs, {"test": 6, "dev": 4}, seed))
     for side in ("source", "target"):
         assert parts.group_by(side).agg(pl.n_unique("part"))["part"].max() == 1
     counts = dict(parts["part"].value_counts().rows())
@@ -42,7 +47,7 @@ def test_no_sentence_is_in_two_parts(links, seed):
 def test_the_split_follows_the_seed_and_not_the_file_order(demo_pairs):
     def tested(pairs, seed):
         table = keyed(pairs)
-        return set(table.filter(split_off(table, {"test": 100}, seed) == "test")["source"])
+        return set(table.filter(split(table, {"test": 100}, seed) == "test")["source"])
 
     shuffled = random.Random(0).sample(demo_pairs, len(demo_pairs))
     assert tested(demo_pairs, 1) == tested(shuffled, 1) != tested(demo_pairs, 2)
@@ -53,14 +58,14 @@ def test_paraphrased_pairs_are_as_common_in_dev_and_test_as_in_the_corpus():
         [(f"s{n} {k}", f"t{n}") for n in range(4000) for k in range(4)]
         + [(f"u{n}", f"v{n}") for n in range(16000)]
     )
-    parts = pairs.with_columns(split_off(pairs, {"test": 2000, "dev": 2000}, 1))
+    parts = pairs.with_columns(split(pairs, {"test": 2000, "dev": 2000}, 1))
     shares = parts.group_by("part").agg(pl.col("source").str.starts_with("s").mean())["source"]
     assert shares.to_list() == pytest.approx([0.5] * 3, abs=0.06)
 
 
 def test_a_corpus_that_is_one_chain_cannot_be_split():
     with pytest.raises(InputError, match=r"split\.test"):
-        split_off(keyed([(f"s{n}", "same") for n in range(50)]), {"test": None}, 1)
+        split(keyed([(f"s{n}", "same") for n in range(50)]), {"test": None}, 1)
 
 
 def test_a_missing_part_is_split_off_beside_a_given_one(prepare, aligned, demo_pairs):

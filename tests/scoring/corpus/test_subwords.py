@@ -1,8 +1,9 @@
 import polars as pl
 from sentencepiece import SentencePieceProcessor
 
+from scoring.corpus.encode import encode_pairs
 from scoring.corpus.settings import SubwordSettings
-from scoring.corpus.subwords import encode_pairs, learn_subwords
+from scoring.corpus.subwords import learn_subwords
 
 
 def learned(folder, pairs, threads=1, **settings):
@@ -10,7 +11,7 @@ def learned(folder, pairs, threads=1, **settings):
     table = pl.DataFrame(pairs, ["source", "target"], orient="row").with_row_index("id")
     table.with_columns(origin=pl.lit("a.tsv")).write_parquet(train)
     learn_subwords(train, model, SubwordSettings(**settings), threads)
-    encode_pairs(train, [model], folder / "pieces.parquet", threads)
+    encode_pairs(train, [model], folder / "pieces.parquet", by_word=True)
     return SentencePieceProcessor(str(model)), pl.read_parquet(folder / "pieces.parquet")
 
 

@@ -11,8 +11,8 @@ from scoring.curriculum.sampler import Sampler
 
 
 def draws(lengths, pacing, batch_tokens, steps, seed=1):
-    percentiles = np.arange(1, len(lengths) + 1) / len(lengths)
-    return list(islice(Sampler(percentiles, np.array(lengths), pacing, batch_tokens, seed), steps))
+    sampler = Sampler(len(lengths), pacing, batch_tokens, seed, np.array(lengths).take)
+    return list(islice(sampler, steps))
 
 
 @given(
@@ -54,8 +54,7 @@ def test_the_seed_decides_the_order():
 @given(st.integers(1, 50), st.integers(0, 20))
 def test_a_sampler_carries_on_from_anothers_position(pairs, done):
     first, second = (
-        Sampler(np.arange(1, pairs + 1) / pairs, np.full(pairs, 3), Pacing(2, 0.1, 15), 20.5, 1)
-        for _ in range(2)
+        Sampler(pairs, Pacing(2, 0.1, 15), 20.5, 1, np.full(pairs, 3).take) for _ in range(2)
     )
     list(islice(first, done))
     second.position = copy(first.position)

@@ -1,0 +1,70 @@
+"""Works through a stream of blocks with only a few in memory."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import polars as pl
+
+# Each thread holds a block, and beyond this many the one that reads and writes is the limit.
+MOST_THREADS = 8
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+def in_order(
+    pool: Executor, work: Callable[[_Item], _Result], items: Iterable[_Item], workers: int
+) -> Iterator[_Result]:
+    """As `pool.map`, which would take in all the items at once."""
+    coming: deque[Future[_Result]] = deque()
+    for item in items:
+        coming.append(pool.submit(work, item))
+        if len(coming) > workers:
+            yield coming.popleft().result()
+    while coming:
+        yield coming.popleft().result()
+
+
+def in_threads(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], most: int = MOST_THREADS
+) -> Iterator[_Result]:
+    """Polars runs a string function on one core, so blocks go side by side."""
+    workers = min(most, pl.thread_pool_size())
+    with ThreadPoolExecutor(workers) as pool:
+        yield from in_order(pool, work, items, workers)
+
+
+def in_slices(values: pl.Series, size: int) -> list[pl.Series]:
+    return [values.slice(start, size) for start in range(0, len(values), size)]
+
+
+def resized(blocks: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
+    """Blocks of `size` rows, but for the last. If all are empty, one of them."""
+    held, is_first = None, True
+    for block in blocks:
+        held = block if held is None or held.is_empty() else held.vstack(block)
+        while len(held) >= size:
+            yield held[:size]
+            held, is_first = held[size:], False
+    if held is not None and (is_first or len(held)):
+        yield held
+
+
+def compacted(rows: pl.DataFrame) -> pl.DataFrame:
+    """A copy to keep. Strings that were filtered from a block hold on to all of that block's text."""
+    return pl.DataFrame(rows.to_arrow())
+
+
+def tallied(counts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Adds up blocks of `word` and `count`, in no particular order."""
+
+    def merged(some: list[pl.DataFrame]) -> pl.DataFrame:
+        return compacted(pl.concat(some).group_by("word").agg(pl.sum("count")))
+
+    held: list[pl.DataFrame] = []
+    for block in counts:
+        held.append(block)
+        if sum(map(len, held[1:])) > max(len(held[0]), 1_000_000):
+            held = [merged(held)]
+    return merged(held)

@@ -1,0 +1,1 @@
+"""Scores and curricula in forms that other trainers read."""

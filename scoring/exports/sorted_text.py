@@ -1,0 +1,40 @@
+"""The training pairs as text, easiest first."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from scoring.blocks import in_threads
+from scoring.ranking import ranked
+from scoring.spill import reordered
+from scoring.storage import written_aside
+from scoring.tables import SIDES, table_blocks
+
+BUCKET_PAIRS = 1_000_000
+
+
+def write_sorted_text(train: Path, raw: Path, source: Path, target: Path) -> None:
+    """Two aligned text files."""
+    _write_sorted(train, raw, {source: ["source"], target: ["target"]})
+
+
+def write_sorted_tsv(train: Path, raw: Path, output: Path) -> None:
+    _write_sorted(train, raw, {output: list(SIDES)})
+
+
+def write_tsv(rows: pl.DataFrame, stream: IO[bytes]) -> None:
+    """Nothing needs quoting, since reading has made spaces of all tabs and line breaks."""
+    rows.write_csv(stream, include_header=False, separator="\t", quote_style="never")
+
+
+def _write_sorted(train: Path, raw: Path, files: dict[Path, list[str]]) -> None:
+    places = ranked(train, raw)[1]
+    blocks = (block for _, block in table_blocks(train, *SIDES))
+    with ExitStack() as stack:
+        scratches = [stack.enter_context(written_aside(path)) for path in files]
+        streams = [stack.enter_context(scratch.open("wb")) for scratch in scratches]
+        for bucket in reordered(blocks, places, BUCKET_PAIRS, scratches[0].parent):
+            work = zip(map(bucket.select, files.values()), streams, strict=True)
+            list(in_threads(lambda each: write_tsv(*each), work))

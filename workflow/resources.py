@@ -1,0 +1,117 @@
+"""What each job asks of a cluster: a fixed part, and a part for each million pairs.
+
+The figures are about twice those measured on two slow cores, and each new attempt asks for more.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from scoring.storage import read_json
+from train.settings import TrainSettings
+
+# Slow jobs resume, and few partitions allow longer.
+LONGEST_MINUTES = 24 * 60
+# Short sentences in gzip take about this much, so a count of pairs from it errs on the high side.
+BYTES_A_PAIR = 40
+# Operations a second that a training run can count on.
+THREAD_FLOPS, GPU_FLOPS = 1e10, 1e13
+
+
+@dataclass(frozen=True)
+class Needs:
+    threads: int
+    megabytes: int
+    megabytes_a_million: float = 0
+    minutes: float = 10
+    minutes_a_million: float = 0
+
+    def shared_by(self, shards: int) -> "Needs":
+        return replace(self, minutes_a_million=self.minutes_a_million / shards)
+
+    def to_fit(self) -> "Needs":
+        """A scorer is fitted to a sample, so the corpus's size costs only a pass over it."""
+        return replace(self, minutes_a_million=min(1, self.minutes_a_million))
+
+
+NEEDS = {
+    "small": Needs(1, 1000),
+    "download": Needs(1, 1000, minutes=240),
+    "prepare": Needs(8, 2500, 130, minutes_a_million=1),
+    "subwords": Needs(4, 3500, minutes_a_million=0.1),
+    "blocks": Needs(8, 2500, 60, minutes_a_million=0.4),
+    "sort": Needs(4, 3500, 130, minutes_a_million=0.4),
+    "lines": Needs(1, 1000, 400, minutes_a_million=0.5),  # the mapped text should stay in the cache
+    "report": Needs(2, 2500, 130, minutes_a_million=0.2),
+    "decode": Needs(8, 4000, minutes=60),
+    "back-translate": Needs(8, 4000, minutes=LONGEST_MINUTES),
+    "kenlm": Needs(4, 6000, 60, minutes=15, minutes_a_million=1),
+    "norm": Needs(2, 4000, 60, minutes=60, minutes_a_million=1),
+    "pilot": Needs(8, 4000, 60, minutes=30, minutes_a_million=100),
+    "bert": Needs(16, 6000, 60, minutes=30, minutes_a_million=20_000),
+    "bert-fast": Needs(16, 6000, 60, minutes=90, minutes_a_million=600),
+    "causal": Needs(16, 8000, 60, minutes=30, minutes_a_million=3000),
+}
+
+
+def millions_of_pairs(corpus: str) -> float:
+    """0 until the corpus has been read. Snakemake asks again when a job's inputs are there."""
+    summary = Path("data", corpus, "summary.json")
+    return float(read_json(summary)["read"]) / 1e6 if summary.exists() else 0
+
+
+def millions_in(files: list[str]) -> float:
+    return (
+        sum(path.stat().st_size for path in map(Path, files) if path.exists()) / BYTES_A_PAIR / 1e6
+    )
+
+
+def training_needs(settings: TrainSettings, vocabulary: int, millions: float, gpus: int) -> Needs:
+    width, layers = settings.width, settings.encoder_layers + settings.decoder_layers
+    weights = layers * width * (6 * width + 3 * settings.ffn_width) + vocabulary * width
+    words = 40  # pieces in a sentence
+    batch = (
+        settings.batch_tokens or words * (settings.batch_sentences or 0)
+    ) * settings.accumulation
+    tokens = min(
+        (settings.steps or math.inf) * batch,
+        settings.epochs * words * millions * 1e6 if settings.epochs else math.inf,
+    )
+    threads = settings.processes * (2 if gpus else 4 if weights < 2e7 else 16)
+    seconds = 6 * weights * tokens / (gpus * GPU_FLOPS or threads * THREAD_FLOPS)
+    activations = 0 if gpus else 200 * layers * width * batch / settings.accumulation
+    megabytes = settings.processes * (2000 + 2000 * bool(gpus) + (40 * weights + activations) / 1e6)
+    # The mapped shards are cache, which a cluster counts against the job.
+    return Needs(threads, round(megabytes), 200, minutes=20 + seconds / 60)
+
+
+def megabytes(needs: Needs, millions: float, attempt: int) -> int:
+    return math.ceil(attempt * (needs.megabytes + needs.megabytes_a_million * millions))
+
+
+def minutes(needs: Needs, millions: float, attempt: int) -> int:
+    wanted = attempt * (needs.minutes + needs.minutes_a_million * millions)
+    return math.ceil(min(LONGEST_MINUTES, wanted))
+
+
+def given(needs: str | Callable[[Any], Needs], wildcards: Any) -> Needs:
+    """A rule's `needs` are a key of `NEEDS`, or come from its wildcards."""
+    return NEEDS[needs] if isinstance(needs, str) else needs(wildcards)
+
+
+def resources(
+    needs: str | Callable[[Any], Needs], millions: Callable[[Any, Any], float] | None = None
+) -> dict[str, Callable[..., int]]:
+    """A rule's `mem_mb` and `runtime`."""
+
+    def asking(amount: Callable[[Needs, float, int], int]) -> Callable[..., int]:
+        def ask(wildcards: Any, input: Any, attempt: int) -> int:
+            corpus = wildcards.get("corpus")
+            size = millions(wildcards, input) if millions else corpus and millions_of_pairs(corpus)
+            return amount(given(needs, wildcards), size or 0, attempt)
+
+        return ask
+
+    return {"mem_mb": asking(megabytes), "runtime": asking(minutes)}
