@@ -22,11 +22,11 @@ from scoring.exports.sorted_text import write_tsv
 from scoring.storage import read_json
 from scoring.tables import SIDES
 from workflow.commands import KEEP_MEMORY
+from workflow.user_files import LARGEST_HASHED_BYTES
 
 BLOCK_PAIRS = 250_000
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 TO_SHARDS = {
-    "prepare": "train.parquet",
     "rarity": "raw_scores/rarity.parquet",
     "rank": "scores/rarity.parquet",
     "subwords": "subwords.model",
@@ -70,6 +70,15 @@ def write_corpus(data: Path, pairs: int, folder: Path, scrambled: bool) -> None:
             write_tsv(some.select("target"), target)
 
 
+def hollow_out(path: Path) -> None:
+    """Frees a large input's disk space. Only its size and time are looked at again."""
+    status = path.stat()
+    if status.st_size > LARGEST_HASHED_BYTES:
+        os.truncate(path, 0)
+        os.truncate(path, status.st_size)
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
 def time_trainer(shards: Path, run: Path) -> None:
     for path in (shards / "mapped").iterdir():  # as if the shards had just been copied in
         with path.open("rb") as stream:
@@ -109,8 +118,12 @@ def measure(arguments: argparse.Namespace, pairs: int, folder: Path) -> None:
         run("dry run", "-n", "reports/big_rarity_sqrt.html")
         run("whole table", "data/big/difficulty.parquet")
         return
-    stages = {name: path for name, path in TO_SHARDS.items() if name in arguments.stages}
-    print(f"in all {sum(run(name, f'data/big/{path}') for name, path in stages.items()):.0f} s")
+    seconds = run("prepare", "data/big/train.parquet")
+    for name in entry.values():
+        hollow_out(folder / name)
+    for name, path in TO_SHARDS.items():
+        seconds += run(name, f"data/big/{path}") if name in arguments.stages else 0
+    print(f"in all {seconds:.0f} s")
     if "trainer" in arguments.stages:
         time_trainer(corpus / "shards" / "rarity", folder / "run")
     # Large results go once they are measured, to spare the disk.

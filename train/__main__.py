@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from scoring.curriculum.pacing import Pacing
-from scoring.errors import InputError
+from scoring.errors import InputError, explained
 from train.presets import PRESETS, overridden
 from train.run import train_run
 from train.settings import TrainSettings
@@ -35,7 +35,7 @@ def main() -> None:
     try:
         train_run(settings=settings, pacing=pacing, **arguments)
     except (InputError, OSError) as error:
-        sys.exit(f"gradatim: {error}")
+        sys.exit(explained(error))
     except KeyboardInterrupt:
         sys.exit(130)
 

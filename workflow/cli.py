@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from scoring.curriculum.pacing import INITIAL_COMPETENCE
-from scoring.errors import InputError
+from scoring.errors import InputError, explained
 from train.settings import WIDEST_BEAM
 
 SLURM_PROFILE = "profiles/slurm"
@@ -33,7 +33,7 @@ def main() -> None:
 
             translate(**arguments)
     except (InputError, OSError) as error:
-        sys.exit(f"gradatim: {error}")
+        sys.exit(explained(error))
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -12,7 +12,7 @@ from typing import get_type_hints
 
 from pydantic import TypeAdapter
 
-from scoring.errors import InputError
+from scoring.errors import InputError, explained
 from workflow.commands import EXPLAINED_FAILURE
 from workflow.locks import end_with_owner
 
@@ -37,7 +37,7 @@ def main(target: str, *words: str) -> None:
     try:
         function(**arguments)
     except (InputError, OSError) as error:
-        print(f"gradatim: {error}", file=sys.stderr)
+        print(explained(error), file=sys.stderr)
         sys.exit(EXPLAINED_FAILURE)
     except KeyboardInterrupt:
         sys.exit(130)

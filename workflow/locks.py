@@ -6,7 +6,9 @@ the next Snakemake knows that the locks it left in .snakemake are stale.
 
 import atexit
 import fcntl
+import logging
 import os
+import socket
 import threading
 import uuid
 from contextlib import suppress
@@ -28,9 +30,24 @@ def take_over(state: Path) -> None:
                 for stale in (*state.glob("locks/*.lock"), *others):
                     stale.unlink(missing_ok=True)
             own = folder / f"{uuid.uuid4().hex}.owner"
-            fcntl.flock(os.open(own, os.O_WRONLY | os.O_CREAT, 0o666), fcntl.LOCK_EX)
+            held = os.open(own, os.O_WRONLY | os.O_CREAT, 0o666)
+            fcntl.flock(held, fcntl.LOCK_EX)
             atexit.register(own.unlink, missing_ok=True)
             os.environ[OWNER] = str(own)
+            os.write(held, f"process {os.getpid()} on {socket.gethostname()}".encode())
+
+
+def name_the_other_run(record: logging.LogRecord) -> bool:
+    """A log filter. Snakemake suggests --unlock, which would set two live runs on the same files."""
+    if "Directory cannot be locked" in str(record.msg) and OWNER in os.environ:
+        own = Path(os.environ[OWNER])
+        others = [path for path in own.parent.glob("*.owner") if path != own and _is_held(path)]
+        if others:
+            record.msg = (
+                f"gradatim: another run ({', '.join(map(Path.read_text, others))}) is working on "
+                "these files. Nothing was changed. Give the command again when it has ended."
+            )
+    return True
 
 
 def _is_held(path: Path) -> bool:

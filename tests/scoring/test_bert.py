@@ -192,3 +192,15 @@ def test_multilingual_bert_gives_the_scores_of_minicons(score, real_data, column
     expected = pl.read_csv(real_data / "oracles/bert.tsv", separator="\t", quote_char=None)
     table = score(Bert(within_word=within_word, precision="float32"), source=expected["sentence"])
     assert (-table["difficulty"]).to_list() == pytest.approx(expected[column].to_list(), abs=0.01)
+
+
+@pytest.mark.parametrize("kind, options", [(Bert, {}), (BertFast, {"sample": 300, "check": 20})])
+def test_shards_change_no_score(score, model_folder, monkeypatch, kind, options):
+    monkeypatch.setattr(resumable, "CPU_PART_PIECES", 200)
+    monkeypatch.setattr(resumable, "STRETCH_ROWS", 150)
+    monkeypatch.setattr("scoring.scorers.bert_fast.COUNTED_SENTENCES", 250)
+    sentences = list(map(" ".join, np.random.default_rng(0).choice(list("abcdefg"), (400, 4))))
+    settings = kind(model=model_folder(), precision="float32", **options)
+    whole = score(settings, source=sentences)
+    assert whole["difficulty"].is_finite().all() and whole["difficulty"].n_unique() > 300
+    assert score(settings, shards=3, source=sentences).equals(whole)

@@ -17,3 +17,9 @@ def test_a_newer_format_is_refused(tmp_path):
     write_text(tmp_path / "a.json", '{"format": 99}')
     with pytest.raises(InputError, match="has format 99"):
         read_json(tmp_path / "a.json")
+
+
+def test_what_a_killed_job_left_is_cleared_away(tmp_path):
+    (tmp_path / ".a[1].txt.0123abcd.tmp").write_text("half")
+    write_text(tmp_path / "a[1].txt", "whole")
+    assert [path.name for path in tmp_path.iterdir()] == ["a[1].txt"]

@@ -126,3 +126,11 @@ def test_bleu_uses_a_tokeniser_that_fits(language, tokeniser):
     metric = Bleu(["我们明天去北京看朋友"], language)
     assert (metric.score(["我们明天去北京看父母"]) > 50) == (tokeniser != "13a")
     assert f"tok:{tokeniser}" in metric.signature
+
+
+def test_kulokoskis_tokenisation_splits_off_only_his_marks():
+    metric = Bleu(['"Well," (he said) it\'s 3.5-fold: yes!'], "en", "kulokoski")
+    (found,) = metric.by_sentence(['" Well , " ( he said ) it\'s 3 . 5-fold: yes !'])
+    assert (found["counts"][:2], found["bleu"]) == ([14, 14], pytest.approx(100))
+    assert metric.score(["Well he said it's 3.5 - fold : yes"]) < 30
+    assert "tok:kulokoski" in metric.signature

@@ -8,7 +8,7 @@ from pathlib import Path
 from scoring.errors import InputError
 from workflow.commands import JOB, call, is_news
 from workflow.config_file import holds_settings
-from workflow.locks import OWNER, take_over
+from workflow.locks import OWNER, name_the_other_run, take_over
 from workflow.machine import SUBMITTERS_GPUS, available_cpus, available_gpus, gpus_for
 from workflow.plan import Plan
 from workflow.resources import (
@@ -37,6 +37,7 @@ def checked(function):
 
 
 logger.addFilter(is_news)
+logger.addFilter(name_the_other_run)
 
 if checked(holds_settings)(Path("config.yaml")):
 

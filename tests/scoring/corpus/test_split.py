@@ -87,3 +87,13 @@ def test_tatoeba_splits_without_a_leak(prepare, real_data):
             for part in (result.train, result.dev, result.test)
         )
         assert not train & dev and not train & test and not dev & test
+
+
+def test_a_random_split_takes_shares_and_reports_its_overlap(prepare, aligned):
+    pairs = [(f"Phrase {n}.", f"Sentence {n // 2}.") for n in range(1000)]
+    split = {"method": "random", "dev": 0.1, "test": 0.25}
+    result = prepare(aligned(pairs), split=split, clean=False)
+    assert [len(result.train), len(result.dev), len(result.test)] == [650, 100, 250]
+    share = result.test["target"].is_in(result.train["target"].implode()).mean()
+    assert share == pytest.approx(0.65, abs=0.1)
+    assert f"0.0% of test sources and {share:.1%} of test targets" in result.warnings[-1]

@@ -1,7 +1,9 @@
 import polars as pl
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from sentencepiece import SentencePieceProcessor
 
-from scoring.corpus.encode import encode_pairs
+from scoring.corpus.encode import Encoder, encode_pairs
 from scoring.corpus.settings import SubwordSettings
 from scoring.corpus.subwords import learn_subwords
 
@@ -36,3 +38,14 @@ def test_pieces_depend_on_neither_threads_nor_file_order(tmp_path, demo_pairs):
     _, one = learned(tmp_path, demo_pairs, size=500, sample=1000)
     _, other = learned(tmp_path, demo_pairs[::-1], threads=2, size=500, sample=1000)
     assert one["source_ids"].equals(other["source_ids"].reverse())
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.text("abé猫 ▁\u00a0.", max_size=14), min_size=1, max_size=4))
+def test_encoding_word_by_word_gives_what_sentencepiece_gives(tmp_path, texts):
+    if not (tmp_path / "subwords.model").exists():
+        learned(tmp_path, [("ab aba é. béé", "ba bab a.")] * 3)
+    encoder = Encoder([tmp_path / "subwords.model"], by_word=True)
+    pairs = pl.DataFrame({"id": 0, "source": texts, "target": texts, "origin": "a"})
+    expected = encoder.sides["source"].processor.encode(texts)
+    assert encoder.encode(pairs)["source_ids"].to_list() == expected

@@ -1,5 +1,6 @@
 from copy import copy
 from itertools import islice
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -59,3 +60,22 @@ def test_a_sampler_carries_on_from_anothers_position(pairs, done):
     list(islice(first, done))
     second.position = copy(first.position)
     assert all(list(next(first).rows) == list(next(second).rows) for _ in range(10))
+
+
+@given(st.integers(1, 200), st.integers(1, 30))
+def test_a_corpus_of_many_hands_is_served_once_a_pass(pairs, hand):
+    with patch("scoring.curriculum.sampler.HAND_ROWS", hand):
+        rows = np.concatenate([draw.rows for draw in draws([1] * pairs, Pacing(), 7, 60)])
+    assert sorted(rows[:pairs]) == sorted(rows[pairs : 2 * pairs]) == list(range(pairs))
+
+
+def test_a_vast_corpus_is_sampled_uniformly_without_being_shuffled_whole():
+    pairs = 10**10
+    for draw in islice(Sampler(pairs, Pacing(2, 0.01, 20), 3000, 1), 25):
+        assert draw.rows.mean() / pairs == pytest.approx(draw.competence / 2, rel=0.06)
+
+
+def test_a_seed_gives_the_order_that_it_always_gave():
+    assert list(next(Sampler(50, Pacing(), 50, 7)).rows) == list(
+        np.random.default_rng([7, 0]).permutation(50)
+    )
