@@ -1,17 +1,16 @@
 #!/usr/bin/env bash
-# Runs a command with a private one-node Slurm, to try the profile without a cluster:
-#   sudo apt-get install slurm-wlm
-#   sudo env PATH="$PATH" profiles/slurm/one-node.sh snakemake --profile profiles/slurm
-# It lives in a network namespace that has only loopback, so nothing else can reach it, and it
-# reaches nothing. It ends with the command.
+# Builds targets through a private one-node Slurm, to try the profile without a cluster:
+#   sudo env PATH="$PATH" profiles/slurm/one-node.sh reports/demo_rarity_sqrt.html
+# It needs Debian's slurm-wlm and iproute2. In its own namespaces it sees only loopback and its own
+# /etc/slurm, so the machine's network and settings are untouched. It ends with the run.
 set -euo pipefail
 
 if [ $# = 0 ] || [ "$(id -u)" != 0 ]; then
-  echo "usage, as root: $0 COMMAND..." >&2
+  echo "usage, as root: $0 TARGET..." >&2
   exit 2
 fi
 if [ -z "${IN_OWN_NAMESPACE:-}" ]; then
-  IN_OWN_NAMESPACE=1 exec unshare --net "$0" "$@"
+  IN_OWN_NAMESPACE=1 exec unshare --net --mount "$0" "$@"
 fi
 ip link set lo up
 # Without any other address, glibc will not resolve even 127.0.0.1 for Slurm.
@@ -21,8 +20,9 @@ state=$(mktemp -d)
 trap 'kill $(jobs -p) 2>/dev/null; wait; rm -rf "$state"' EXIT
 chmod 755 "$state"
 mkdir "$state/controller" "$state/node"
-export SLURM_CONF=$state/slurm.conf
-cat >"$SLURM_CONF" <<END
+# Snakemake clears SLURM_CONF in its jobs, so the file must be in its usual place.
+mount --bind "$state" /etc/slurm
+cat >"$state/slurm.conf" <<END
 ClusterName=one
 SlurmctldHost=$(hostname -s)(127.0.0.1)
 SlurmUser=root
@@ -50,7 +50,9 @@ slurmd -D -N node >"$state/slurmd.log" 2>&1 &
 
 for _ in $(seq 30); do
   if [ "$(sinfo --noheader --format %t 2>/dev/null)" = idle ]; then
-    "$@"
+    # This Slurm keeps no accounts, and has few CPUs.
+    gradatim run --profile "$(dirname "$0")" "$@" --max-threads 1 --slurm-no-account \
+      --slurm-status-command squeue --slurm-init-seconds-before-status-checks 1
     exit
   fi
   sleep 1

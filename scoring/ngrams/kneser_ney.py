@@ -57,14 +57,14 @@ def estimate(index: NgramIndex, counts: Counts, queried: Counts | None = None) -
         found = discounts(amounts)
         if found is None:
             fallback_orders.append(depth + 1)
-        taken = np.array([0, *(found or FALLBACK_DISCOUNTS)])[amounts.clip(max=3)]
-        totals = np.bincount(order.context, amounts, len(lower))
-        freed = np.divide(
-            np.bincount(order.context, taken, len(lower)),
-            totals,
-            out=np.ones(len(lower)),
-            where=totals > 0,
-        )
+        taken = np.array([0, *(found or FALLBACK_DISCOUNTS)])  # by count, up to 3
+        totals, freed = np.zeros(len(lower)), np.zeros(len(lower))
+        # In blocks, since at the top orders each whole array is hundreds of megabytes.
+        for rows in _blocks(len(order)):
+            np.add.at(totals, order.context[rows], amounts[rows].astype(np.float64))
+            np.add.at(freed, order.context[rows], taken.take(amounts[rows], mode="clip"))
+        freed[totals == 0] = 1
+        freed /= totals.clip(min=1, out=totals)
 
         wanted = (counts if queried is None else queried)[depth] > 0
         if depth == 0:
@@ -72,15 +72,23 @@ def estimate(index: NgramIndex, counts: Counts, queried: Counts | None = None) -
         else:
             backoffs.append(freed[kept[-1]])
         ngrams = np.flatnonzero(wanted)
-        contexts = order.context[ngrams]
-        own = (amounts[ngrams] - taken[ngrams]) / totals[contexts].clip(min=1)
-        probability = own + freed[contexts] * lower[order.suffix[ngrams]]
+        probability = np.empty(len(ngrams))
+        for rows in _blocks(len(ngrams)):
+            contexts, some = order.context[ngrams[rows]], amounts[ngrams[rows]]
+            own = (some - taken.take(some, mode="clip")) / totals[contexts]
+            probability[rows] = own + freed[contexts] * lower[order.suffix[ngrams[rows]]]
         kept.append(ngrams)
         probabilities.append(probability)
+        del totals, freed, lower
         lower = np.zeros(len(order))
-        lower[ngrams] = probability
+        if depth < len(adjusted) - 1:
+            lower[ngrams] = probability
     levels = zip(kept, probabilities, [*backoffs, None], strict=True)
     return Model([Level(*level) for level in levels], fallback_orders)
+
+
+def _blocks(count: int) -> list[slice]:
+    return [slice(start, start + BLOCK_NGRAMS) for start in range(0, count, BLOCK_NGRAMS)]
 
 
 def _adjusted(index: NgramIndex, counts: Counts) -> Counts:
@@ -101,8 +109,7 @@ def write_arpa(index: NgramIndex, model: Model, path: Path) -> None:
         stream.write(f"\\data\\\n{''.join(sizes)}".encode())
         for length, level in enumerate(model.levels, 1):
             stream.write(f"\n\\{length}-grams:\n".encode())
-            for start in range(0, len(level.ngrams), BLOCK_NGRAMS):
-                rows = slice(start, start + BLOCK_NGRAMS)
+            for rows in _blocks(len(level.ngrams)):
                 # kenlm takes tabs between the words too, which saves joining them.
                 columns = [
                     _log10(level.probability[rows]),
