@@ -38,6 +38,7 @@ OTHERS = {
     "length": "raw_scores/length.parquet",
     "random": "raw_scores/random.parquet",
     "table": "difficulty.parquet",
+    "page": "../../reports/big.html",
     "aligned": "aligned/rarity",
     "sorted": "sorted/rarity.tsv",
     "paced": "paced/rarity_sqrt.tsv",
@@ -131,7 +132,7 @@ def measure(arguments: argparse.Namespace, pairs: int, folder: Path) -> None:
     (corpus / "pieces.parquet").unlink(missing_ok=True)
     for name, path in OTHERS.items():
         if name in arguments.stages:
-            run(name, f"data/big/{path}")
+            run(name, os.path.normpath(f"data/big/{path}"))
             if name in ("table", "paced"):
                 (corpus / path).unlink()
 

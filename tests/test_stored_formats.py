@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
 import torch
 
@@ -50,3 +52,11 @@ def test_loading_runs_no_pickled_code_and_refuses_a_later_format(tmp_path):
     torch.save({"format": 99}, tmp_path / "model.pt")
     with pytest.raises(InputError, match="Upgrade gradatim"):
         Checkpoint.load(tmp_path / "model.pt")
+
+
+@pytest.mark.parametrize("name", ["shards", "mapped-shards"])
+def test_the_trainer_sees_the_pieces_of_the_parquet_files(name):
+    stored = pl.read_parquet(STORED / name / "*.parquet")["source_ids"]
+    found = ShardFolder(STORED / name).pairs().sources.select(np.arange(len(stored)))
+    assert found.lengths.tolist() == stored.list.len().to_list()
+    assert found.flat().tolist() == [piece for pieces in stored for piece in pieces]

@@ -70,7 +70,10 @@ def exact_hashes(pairs: pl.DataFrame) -> list[pl.Series]:
 def is_repeat(pairs: pl.DataFrame, among: pl.Series) -> pl.Series:
     """Whether a pair is `among` those to compare, and has the exact hashes of an earlier one."""
     rows = among.arg_true()
-    rows = rows.gather((pairs[HASHES[0]] ^ pairs[HASHES[1]]).gather(rows).arg_sort())
+    both = (pairs[HASHES[0]] ^ pairs[HASHES[1]]).gather(rows)
+    rows = rows.gather(
+        both.to_frame().select(pl.arg_sort_by(both.name, maintain_order=True)).to_series()
+    )
     repeats = pl.repeat(True, len(rows), eager=True)
     for name in HASHES:
         hashes = pairs[name].gather(rows)

@@ -3,10 +3,8 @@
 import io
 import json
 import os
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import polars as pl
@@ -110,25 +108,6 @@ def test_writes_that_fail_leave_no_result_and_the_same_command_finishes(folder, 
     assert [path.name for path in (folder.path / "data/mine").iterdir()] == ["logs"]
     folder.run("data/mine/train.parquet")
     assert len(pl.read_parquet(folder.path / "data/mine/train.parquet", glob=False)) > 2000
-
-
-def test_a_second_run_is_turned_away_until_the_first_is_killed(folder):
-    (folder.path / "rules.smk").write_text(
-        'rule slow:\n    output: "slow.txt"\n'
-        '    shell: "test -e started || {{ touch started; sleep 60; }}; touch {output}"\n'
-    )
-    command = [GRADATIM, "run", "-j2", "slow.txt"]
-    with subprocess.Popen(command, cwd=folder.path, start_new_session=True) as first:
-        try:
-            while not (folder.path / "started").exists() and first.poll() is None:
-                time.sleep(0.05)
-            said = folder.run("slow.txt", succeeds=False)
-            assert f"another run (process {first.pid}" in said and "--unlock" not in said
-            assert first.poll() is None
-        finally:
-            os.killpg(first.pid, signal.SIGKILL)
-    folder.run("slow.txt")
-    assert (folder.path / "slow.txt").exists()
 
 
 def test_jobs_ask_for_more_on_a_larger_corpus(folder, configure):

@@ -44,10 +44,13 @@ def test_after_kill_9_the_same_command_ends_with_the_same_translations(folder, c
         jobs = psutil.Process(snakemake.pid).children(recursive=True)
         for job in jobs:
             job.suspend()
-        assert "cannot be locked" in folder.run(target, succeeds=False), "a live run keeps its lock"
-        snakemake.kill()
-    for job in jobs:
-        job.resume()
+        try:
+            refusal = folder.run(target, succeeds=False)
+        finally:
+            snakemake.kill()
+            for job in jobs:
+                job.resume()
+    assert f"another run (process {snakemake.pid} on" in refusal and "--unlock" not in refusal
     assert "carrying on from update" in folder.run(target)
     assert not (run / "resume").exists() and len(list(run.glob("tensorboard/*"))) == 1
 

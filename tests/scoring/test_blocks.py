@@ -71,7 +71,8 @@ def test_a_corpus_in_small_blocks_gives_the_same_files(prepare, aligned, demo_pa
         aligned(demo_pairs[880:990], "more"),
     ]
 
-    def built(block, shard):
+    def built(block, shard, threads):
+        monkeypatch.setattr(pl, "thread_pool_size", lambda: threads)
         monkeypatch.setattr("scoring.tables.BLOCK_ROWS", block)
         monkeypatch.setattr("scoring.shards.SHARD_PAIRS", shard)
         monkeypatch.setattr("scoring.shards.SAMPLE_PAIRS", 200)
@@ -94,10 +95,10 @@ def test_a_corpus_in_small_blocks_gives_the_same_files(prepare, aligned, demo_pa
         tables += [read_table(data / f"{name}.parquet") for name in names]
         return [each.rows() for each in tables], read_json(data / "summary.json")
 
-    whole = built(50_000, 500_000)
+    whole = built(50_000, 500_000, threads=1)
     assert {"duplicate", "empty", "overlap", "wrong_language"} <= set(whole[1]["rejected"])
     assert "out of step" in whole[1]["warnings"][0]
-    assert built(37, 101) == whole
+    assert built(37, 101, threads=4) == whole
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
+from scoring.blocks import compacted
 from scoring.storage import read_json
-from scoring.tables import SIDES, read_table, scan_table, stored_metadata
+from scoring.tables import SIDES, read_table, stored_metadata, table_blocks
 from workflow.examples import easy_medium_hard
 from workflow.report.runs import Json
 
@@ -31,9 +32,11 @@ def digests(data: Path) -> dict[str, str]:
 
 def sample_of(path: Path, pairs: int, *columns: str) -> pl.DataFrame:
     """The same rows of any table with a row for each of the `pairs`."""
-    table = scan_table(path).select(columns).with_row_index("row")
-    is_chosen = pl.col("row") % -(-pairs // SAMPLE_PAIRS) == 0
-    return table.filter(is_chosen).drop("row").collect(engine="streaming")
+    stride = -(-pairs // SAMPLE_PAIRS)
+    blocks = table_blocks(path, *columns)
+    return pl.concat(
+        compacted(rows.gather_every(stride, -start % stride)) for start, rows in blocks
+    )
 
 
 def shortened(table: pl.DataFrame) -> pl.DataFrame:
@@ -44,15 +47,17 @@ def shortened(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def examples(data: Path, scorer: str) -> dict[str, list[Json]]:
-    scores = read_table(data / "scores" / f"{scorer}.parquet")
+    scores = read_table(data / "scores" / f"{scorer}.parquet").with_row_index("row")
     groups = easy_medium_hard(scores, "percentile", EXAMPLE_PAIRS)
-    is_shown = pl.col("id").is_in(pl.concat(groups.values())["id"].implode())
-    text = scan_table(data / "train.parquet").filter(is_shown).select("id", *SIDES)
-    shown = shortened(text.collect(engine="streaming"))
-    return {
-        name: group.join(shown, on="id", maintain_order="left").fill_nan(None).to_dicts()
-        for name, group in groups.items()
-    }
+
+    def with_text(group: pl.DataFrame) -> list[Json]:
+        # Scores are in the order of train.parquet.
+        rows = [
+            read_table(data / "train.parquet", *SIDES, start=row, rows=1) for row in group["row"]
+        ]
+        return group.drop("row").hstack(shortened(pl.concat(rows))).fill_nan(None).to_dicts()
+
+    return {name: with_text(group) for name, group in groups.items()}
 
 
 def scorer_settings(data: Path, scorer: str) -> Json | None:

@@ -26,6 +26,7 @@ class Layout:
     places: tuple[int, int]
     width: int
     header_line: int = 0
+    labels: tuple[str, ...] = ()  # of the two sides, if there is a header
 
 
 def named_places(labels: Sequence[str], languages: tuple[str, str]) -> tuple[int, int] | None:
@@ -87,7 +88,8 @@ def find_layout(
         header = first if entry.header or sum(map(is_generic_label, first[1])) > 1 else None
     if header:
         labels = trimmed(header[1])
-        return Layout(column_places(name, labels, entry, languages), len(labels), header[0])
+        places = column_places(name, labels, entry, languages)
+        return Layout(places, len(labels), header[0], tuple(labels[place] for place in places))
 
     widths = Counter(len(trimmed(cells)) for _, cells in sample)
     width = max(
@@ -125,6 +127,8 @@ def take_pairs(blocks: Iterable[pl.DataFrame], layout: Layout) -> Iterator[pl.Da
     )
     for block in blocks:
         block = block.filter(pl.col("line") > layout.header_line)
+        if layout.labels:  # files that were joined end to end repeat their header
+            block = block.filter((source != layout.labels[0]) | (target != layout.labels[1]))
         wrong = pl.lit(False)
         if (block["cells"].list.len() != layout.width).any():
             surplus = ~is_blank(cells.list.slice(layout.width).list.join(""))

@@ -284,3 +284,10 @@ cells = st.text("ab é\",;|'", min_size=1, max_size=8).filter(lambda cell: cell 
 def test_what_the_csv_module_writes_reads_back(prepare, write, pairs, separator):
     file = write("a.csv", as_csv([("fr", "en"), *pairs], delimiter=separator))
     assert prepare({"file": file}, clean=False).pairs == pairs, Path(file).read_text()
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_header_repeated_by_joining_files_is_no_pair(prepare, write, separator):
+    text = "French,English\nOui.,Yes.\n\ufeffFrench,English\nFrench,Française\n"
+    result = prepare(write("a.csv", text.replace(",", separator)), clean=False)
+    assert result.train.select("line", "target").rows() == [(2, "Yes."), (4, "Française")]
