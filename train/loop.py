@@ -4,6 +4,7 @@ import copy
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
@@ -60,6 +61,7 @@ class Trainer:
             if settings.negatives
             else None
         )
+        self._reader = ThreadPoolExecutor(1)
         self.data_seconds = 0.0  # spent drawing, reading and packing pairs
         self.served = np.zeros((budget.last_step, len(SERVED_COLUMNS)))
         # Summed on the device: reading it at each update would make a GPU wait.
@@ -83,6 +85,7 @@ class Trainer:
         with self._waiting():
             draw = next(self.sampler)
             targets = self._pairs.targets.select(draw.rows)
+            self._reader.submit(self._read_ahead, self.sampler.twin())
         percentiles, tokens = (draw.rows + 1) / len(self._pairs), int((targets.lengths + 1).sum())
         self.served[step] = draw.competence, percentiles.mean(), percentiles.max(), tokens
         # Chance comes from the seed and the step alone, so a resumed run needs no generator's state.
@@ -102,6 +105,12 @@ class Trainer:
             optimiser.step(rate_factor(step, self._budget.steps, settings))
         if settings.average:
             self._average(max(1 - settings.average, 10 / (step + 10)))
+
+    def _read_ahead(self, sampler: Sampler) -> None:
+        """Touches the next update's pairs, so that any wait for the disk overlaps this update."""
+        rows = next(sampler).rows
+        for side in (self._pairs.sources, self._pairs.targets):
+            side.select(rows).flat()
 
     @contextmanager
     def _waiting(self) -> Iterator[None]:

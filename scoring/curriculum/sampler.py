@@ -6,6 +6,7 @@ looks at about (pairs in a batch) / competence rows, whatever the size of the co
 
 from bisect import bisect_right
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -60,7 +61,7 @@ class Sampler:
         self._pacing, self._batch, self._seed = pacing, batch, seed
         self._hands = -(-pairs // HAND_ROWS)
         self._hand_rows = -(-pairs // self._hands)
-        self._hand = lru_cache(maxsize=1)(self._shuffled_hand)
+        self._hand = lru_cache(maxsize=2)(self._shuffled_hand)  # a twin may be a hand ahead
 
     def __iter__(self) -> "Sampler":
         return self
@@ -74,6 +75,12 @@ class Sampler:
         # Each update makes up for the last one's excess, so all arms' totals agree to a sentence.
         wanted = max(1, round(position.step * self._batch) - position.served)
         return Draw(self._take(wanted, admitted), competence)
+
+    def twin(self) -> "Sampler":
+        """One that will draw what this one will, without moving it."""
+        twin = copy(self)
+        twin.position = copy(self.position)
+        return twin
 
     def _shuffled_hand(self, number: int, turn: int) -> Rows:
         """The rows of a pass's `turn`. A short hand gets a row past the end, which is never admitted."""

@@ -23,8 +23,9 @@ class Scorer(SideScorer[Rarity]):
     def fit(self, text: Text) -> None:
         def counted(_: Rows, sentences: pl.Series) -> pl.DataFrame:
             chunks = Chunks.of(sentences)
-            words, offsets = self._words_in(chunks)
-            return pl.DataFrame({"word": words, "count": chunks.counts().repeat(np.diff(offsets))})
+            words, places, offsets = self._words_in(chunks)
+            counts = np.bincount(places, chunks.counts().repeat(np.diff(offsets)), len(words))
+            return pl.DataFrame({"word": words, "count": counts.astype(np.int64)})
 
         write_table(tallied(text.map(counted)).sort("word"), text.fitted / _COUNTS)
 
@@ -34,17 +35,21 @@ class Scorer(SideScorer[Rarity]):
 
         def rarity(sentences: pl.Series) -> pl.Series:
             chunks = Chunks.of(sentences)
-            words, offsets = self._words_in(chunks)
-            by_chunk = sums_between(costs[np.searchsorted(known, words)], offsets)
+            words, places, offsets = self._words_in(chunks)
+            by_chunk = sums_between(costs[np.searchsorted(known, words)][places], offsets)
             return reduced(
                 pl.Series(chunks.sums(by_chunk) / STEPS_PER_NAT), sentences, self.settings
             )
 
         return text.scored(rarity, shard)
 
-    def _words_in(self, chunks: Chunks) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
-        """The distinct chunks' words as hashes, end to end, and each chunk's offset."""
+    def _words_in(self, chunks: Chunks) -> tuple[NDArray[np.uint64], Rows, Rows]:
+        """The distinct words' hashes; the chunks' words as places in those; and each chunk's offset.
+
+        The hashes are sorted, which makes finding them in a large vocabulary several times faster.
+        """
         unit = self.settings.unit
         words = pl.concat_list(pl.first()) if unit == "piece" else tokens(unit)
         lists = chunks.distinct.to_frame().select(words).to_series()
-        return lists.explode(empty_as_null=False).hash().to_numpy(), offsets_of(lists)
+        hashes = lists.explode(empty_as_null=False).hash().to_numpy()
+        return *np.unique(hashes, return_inverse=True), offsets_of(lists)
