@@ -62,6 +62,7 @@ class Trainer:
             else None
         )
         self._reader = ThreadPoolExecutor(1)
+        self._reader.submit(self._read_ahead, self.sampler.twin())
         self.data_seconds = 0.0  # spent drawing, reading and packing pairs
         self.served = np.zeros((budget.last_step, len(SERVED_COLUMNS)))
         # Summed on the device: reading it at each update would make a GPU wait.
