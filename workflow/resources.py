@@ -1,6 +1,6 @@
 """What each job asks of a cluster: a fixed part, and a part for each million pairs.
 
-The figures are about twice those measured on two slow cores, and each new attempt asks for more.
+The figures leave a margin over those measured on two slow cores, and each new attempt asks for more.
 """
 
 import math
@@ -14,8 +14,9 @@ from train.settings import TrainSettings
 
 # Slow jobs resume, and few partitions allow longer.
 LONGEST_MINUTES = 24 * 60
-# Short sentences in gzip take about this much, so a count of pairs from it errs on the high side.
-BYTES_A_PAIR = 40
+# Of rather short sentences, so that a count of pairs from a file's size errs on the high side.
+PLAIN_BYTES_A_PAIR, PACKED_BYTES_A_PAIR = 150, 50
+_PACKED = (".gz", ".bz2", ".xz", ".zip", ".tgz", ".tbz2", ".txz", ".xlsx", ".parquet", ".pq")
 # Operations a second that a training run can count on.
 THREAD_FLOPS, GPU_FLOPS = 1e10, 1e13
 
@@ -63,9 +64,11 @@ def millions_of_pairs(corpus: str) -> float:
 
 
 def millions_in(files: list[str]) -> float:
-    return (
-        sum(path.stat().st_size for path in map(Path, files) if path.exists()) / BYTES_A_PAIR / 1e6
-    )
+    pairs = 0.0
+    for path in filter(Path.exists, map(Path, files)):
+        is_packed = path.suffix.lower() in _PACKED
+        pairs += path.stat().st_size / (PACKED_BYTES_A_PAIR if is_packed else PLAIN_BYTES_A_PAIR)
+    return pairs / 1e6
 
 
 def training_needs(settings: TrainSettings, vocabulary: int, millions: float, gpus: int) -> Needs:

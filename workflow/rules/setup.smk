@@ -83,9 +83,8 @@ def on_cluster():
 
 def threads_for(needs, here=CPUS):
     """On a cluster a job asks for what it can use; on one machine it takes what is `here`."""
-    return lambda w: (
-        given(needs, w).threads if on_cluster() else here(w) if callable(here) else here
-    )
+    local = here if callable(here) else lambda w: here
+    return lambda w: given(needs, w).threads if on_cluster() else local(w)
 
 
 if workflow.is_main_process:
