@@ -78,7 +78,7 @@ def write_shards(
             "pairs": pairs,
             "shards": shards,
             "held_out_spearman": ranks.spearman,
-            "digest": digest_of(contents(folder)),
+            "digest": digest_of(folder),
             "bytes": {str(path.relative_to(folder)): path.stat().st_size for path in listed},
         },
     )

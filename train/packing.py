@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from scoring.curriculum.sentences import Sentences, positions_within
+from scoring.curriculum.sentences import Sentences
 from scoring.curriculum.vocabulary import BOS, EOS, PAD
 
 # Wider rows pack more tightly, but attention costs grow with the width.
@@ -88,7 +88,7 @@ def _lay_out(
     device: torch.device,
 ) -> tuple[Rows, NDArray[np.int64]]:
     height, width = row.max() + 1, (column + lengths).max()
-    positions = positions_within(lengths)
+    positions = _positions_within(lengths)
     places = np.repeat(row * width + column, lengths) + positions
     grid = np.zeros((3, height * width), dtype=np.int64)
     grid[0] = PAD
@@ -96,6 +96,11 @@ def _lay_out(
     filled = torch.from_numpy(np.bincount(row, lengths).astype(np.int64))
     laid = to_device(grid, device).view(3, height, width)
     return Rows(laid[0], laid[1], laid[2], filled), places
+
+
+def _positions_within(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """0, 1, 2... for each of these runs, end to end."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
 
 
 def to_device(array: NDArray[np.generic], device: torch.device) -> Tensor:

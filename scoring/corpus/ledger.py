@@ -118,11 +118,11 @@ class Ledger:
                     f"most {side} sentences are not recognised as {language}, so none was rejected for "
                     "its language. Either `languages` is wrong, or the identifier does not know this one."
                 )
-        judged = self.facts.select(is_judged).to_series()
-        if languages and judged.any():
-            blocks = (block.select(list(languages)) for block in self.pairs(judged))
-            verdicts = pl.concat(foreign_pairs(blocks, languages, int(judged.sum())))
-            is_foreign = judged.clone().scatter(judged.arg_true(), verdicts)
+        wanted = self.facts.select(is_judged).to_series()
+        if languages and wanted.any():
+            blocks = (block.select(list(languages)) for block in self.pairs(wanted))
+            verdicts = pl.concat(foreign_pairs(blocks, languages, int(wanted.sum())))
+            is_foreign = wanted.clone().scatter(wanted.arg_true(), verdicts)
             self.facts = reject(self.facts, "wrong_language", is_foreign)
 
     def split(self) -> None:

@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring.curriculum.pacing import Pacing
+from scoring.curriculum.sentences import Rows
 
 # Admitted pairs to weigh at a time. Few, since looking up a size may read the disk.
 LOOK_AHEAD_PAIRS = 256
 # A larger corpus is dealt into hands like cards, so that each holds all difficulties alike. A pass
 # shuffles the hands, then each hand when its turn comes, and never the whole corpus at once.
 HAND_ROWS = 1 << 18
-Rows = NDArray[np.int64]
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,6 @@ Rows = NDArray[np.int64]
 COUNTED_ROWS = 1 << 20  # at a time
 
 
-def positions_within(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    """0, 1, 2... for each of these runs, end to end."""
-    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-
-
 @dataclass(frozen=True)
 class Sentences:
     """Sentence i is `pieces[starts[i] : starts[i] + lengths[i]]`."""

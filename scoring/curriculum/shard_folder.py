@@ -1,7 +1,6 @@
 """Reads a shard folder, which holds everything that a training run needs."""
 
 import hashlib
-from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,7 +69,7 @@ class ShardFolder:
 
     def digest(self) -> str:
         """Of everything that a run reads."""
-        return str(self.manifest["digest"]) if self._is_listed else digest_of(contents(self.path))
+        return str(self.manifest["digest"]) if self._is_listed else digest_of(self.path)
 
 
 def contents(folder: Path) -> list[Path]:
@@ -78,9 +77,9 @@ def contents(folder: Path) -> list[Path]:
     return sorted([*folder.rglob("*.parquet"), *folder.glob("*.model")])
 
 
-def digest_of(files: Iterable[Path]) -> str:
+def digest_of(folder: Path) -> str:
     digest = hashlib.sha256()
-    for path in files:
+    for path in contents(folder):
         with path.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
     return digest.hexdigest()[:16]

@@ -14,7 +14,8 @@ import numpy as np
 import yaml
 
 from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.sampler import Rows, Sampler
+from scoring.curriculum.sampler import Sampler
+from scoring.curriculum.sentences import Rows
 from scoring.exports.paced import STEP_LINES, Lines
 from scoring.storage import write_text, written_aside
 

@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.sampler import Rows, Sampler
+from scoring.curriculum.sampler import Sampler
+from scoring.curriculum.sentences import Rows
 from scoring.errors import InputError
 from scoring.storage import written_aside
 

@@ -9,13 +9,14 @@ import polars as pl
 
 from scoring.blocks import in_slices
 from scoring.correlation import spearman
+from scoring.curriculum.sentences import Rows
 from scoring.hashing import lowest_hashes, text_hashes
 from scoring.neural.contexts import ContextCounts
 from scoring.neural.masked import MaskedScorer
 from scoring.neural.resumable import EVERY_PIECE, Parts
 from scoring.neural.student import Student, norms_read
 from scoring.scorers.settings import Bert, BertFast
-from scoring.scorers.sides import Rows, Scored, SideScorer, Text
+from scoring.scorers.sides import Scored, SideScorer, Text
 from scoring.tables import Shard, read_table, write_table
 
 # A student saves nothing unless the corpus has this many times the pieces that it learns from.

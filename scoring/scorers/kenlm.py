@@ -11,6 +11,7 @@ import polars as pl
 from scoring.blocks import in_threads
 from scoring.corpus.clean import normalised
 from scoring.corpus.readers.text import read_lines
+from scoring.curriculum.sentences import Rows
 from scoring.errors import InputError
 from scoring.hashing import lowest_hashes, text_hashes
 from scoring.ngrams import query
@@ -19,7 +20,7 @@ from scoring.ngrams.index import NgramIndex
 from scoring.ngrams.kneser_ney import estimate, write_arpa
 from scoring.rewrite import rewrite_matching
 from scoring.scorers.settings import Kenlm
-from scoring.scorers.sides import Rows, Scored, SideScorer, Text, check_known, reduced, tokens
+from scoring.scorers.sides import Scored, SideScorer, Text, check_known, reduced, tokens
 from scoring.tables import Shard, read_table, row_count, write_table
 
 _SAMPLE, _GENERAL, _IN_DOMAIN = "sample.parquet", "general.arpa", "in-domain.arpa"

@@ -12,10 +12,11 @@ import polars as pl
 from gensim.models import FastText, KeyedVectors
 
 from scoring.blocks import in_slices
+from scoring.curriculum.sentences import Rows
 from scoring.errors import InputError
 from scoring.hashing import lowest_hashes, text_hashes
 from scoring.scorers.settings import Norm
-from scoring.scorers.sides import Rows, Scored, SideScorer, Text, check_known, reduced, tokens
+from scoring.scorers.sides import Scored, SideScorer, Text, check_known, reduced, tokens
 from scoring.tables import Shard, read_table, write_table
 
 LEAST_COUNT = 5

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from scoring.blocks import tallied
 from scoring.chunks import Chunks, offsets_of, sums_between
+from scoring.curriculum.sentences import Rows
 from scoring.scorers.settings import Rarity
-from scoring.scorers.sides import Rows, Scored, SideScorer, Text, reduced, tokens
+from scoring.scorers.sides import Scored, SideScorer, Text, reduced, tokens
 from scoring.tables import Shard, read_table, write_table
 
 # Costs are added as integers. The sum is then the same in any word order, so ties stay ties.

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from scoring.blocks import in_threads
+from scoring.curriculum.sentences import Rows
 from scoring.errors import InputError
 from scoring.scorers.settings import SidedScorer, TextScorer, Unit
 from scoring.tables import WHOLE, Shard, spread_over, table_blocks
@@ -19,7 +19,6 @@ from scoring.words import words
 
 # A model that knows fewer of the words than this was made from text that is cut up differently.
 KNOWN_WORDS = 0.5
-Rows = NDArray[np.int64]
 Scored = tuple[Rows, pl.Series]  # rows of the table, and their scores
 _Result = TypeVar("_Result")
 _Settings = TypeVar("_Settings", bound=SidedScorer)
