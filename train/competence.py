@@ -28,7 +28,7 @@ def settled(pacing: Pacing, last_step: int, baseline: Record | None) -> Pacing:
     """With its T."""
     if pacing.steps is not None:
         return pacing
-    if pacing.initial == 1:
+    if pacing.initial == pacing.final:
         return replace(pacing, steps=1)
     if pacing.follows != "time":
         return replace(pacing, steps=math.ceil(DEADLINE * last_step))

@@ -79,14 +79,16 @@ PRESETS = {
         replace(
             _OURS,
             encoder_layers=3,
-            width=192,
-            ffn_width=384,
+            width=256,
+            ffn_width=512,
             steps=6000,
             epochs=30,
             batch_tokens=3000,
+            evaluations=5,
             learning_rate=0.01,
             embedding_learning_rate=0.01,
-            weight_decay=0.05,
+            weight_decay=0.1,
+            muon_block=128,
         )
     ),
     "base": Preset(

@@ -54,7 +54,9 @@ def _parser() -> argparse.ArgumentParser:
     show.add_argument("-n", "--pairs", type=int, default=3, help="pairs of each kind (default: 3)")
     stream = commands.add_parser("stream", help="write sorted lines in the order of a curriculum")
     stream.add_argument("text", type=Path, help="such as data/fren/sorted/rarity.tsv")
-    stream.add_argument("--pacing", default="sqrt", help="linear, sqrt (default) or root-P")
+    stream.add_argument(
+        "--pacing", default="sqrt", help="such as linear, sqrt (default), root-3 or keep-80"
+    )
     stream.add_argument(
         "--ramp", type=_epochs, default=1.0, help="epochs until all are admitted (default: 1)"
     )

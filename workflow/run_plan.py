@@ -123,6 +123,9 @@ class RunPlan:
             f"data/{corpus}/runs/{recipe.name}/{arm}/seed-{seed}" for seed in self._settings.seeds
         ]
 
+    def baselines(self, corpus: str, variant: str | None = None) -> list[str]:
+        return self._folders(corpus, self.recipe(corpus, variant), "baseline")
+
     def reverse_model(self, corpus: str) -> str:
         """The model that back-translates this corpus's monolingual text."""
         return self._folders(corpus + REVERSE, self.recipe(corpus), "baseline")[0] + "/model.pt"

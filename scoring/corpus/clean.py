@@ -15,7 +15,7 @@ HASHES = tuple(f"{side}_hash" for side in SIDES)
 REASON = pl.Enum(
     [
         *(MALFORMED, INVALID_BYTES, "empty", "too_long", "long_word", "length_ratio", "copy"),
-        *("duplicate", "overlap", "wrong_language"),
+        *("duplicate", "overlap", "wrong_language", "spoiled"),
     ]
 )
 # Added to both lengths, since "Go!" may well become "En route !".

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from scoring.blocks import in_threads
+from scoring.blocks import in_threads, resized
 from scoring.corpus.checks import Spread
 from scoring.corpus.clean import (
     HASHES,
@@ -20,8 +20,9 @@ from scoring.corpus.clean import (
     with_keys,
 )
 from scoring.corpus.identify import can_judge, foreign_pairs
+from scoring.corpus.noise import STRETCH_PAIRS, spoiled
 from scoring.corpus.read import tidy
-from scoring.corpus.settings import CorpusData
+from scoring.corpus.settings import CorpusData, Noise
 from scoring.corpus.split import PART, linked_groups, split_off
 from scoring.hashing import pair_hashes
 from scoring.spill import Spill, Spilled
@@ -44,7 +45,7 @@ class Ledger:
         }
         is_compared = corpus.clean.overlap and (corpus.dev or corpus.test)
         self._has_keys = bool(corpus.clean.copies or is_compared or self._sizes or has_synthetic)
-        # Of the training pairs that `clean` has not seen yet: a sample, and the first id.
+        # A sample of the training pairs, and the first id that `clean` has not seen yet.
         self._spread, self._first_new = Spread(), 0
 
     def add(
@@ -87,7 +88,24 @@ class Ledger:
         keys = KEYS if self._has_keys else ()
         return pairs.select(pl.lit(part, PART).alias("part"), "reason", *keys, *hashes)
 
+    def spoil(self, noise: Noise) -> int:
+        """Rejects the pairs that get noise, and adds what they become. Gives their number."""
+        originals = []
+
+        def changed(pairs: pl.DataFrame) -> pl.DataFrame:
+            pairs = spoiled(pairs, noise)
+            originals.append(pairs["id"])
+            return pairs
+
+        kept = self.pairs(self.facts.select(IS_TRAIN & IS_KEPT).to_series())
+        blocks = filter(len, map(changed, resized(kept, STRETCH_PAIRS)))
+        count = self.add(blocks, "train", unescape=False)
+        is_original = pl.repeat(False, len(self.facts), eager=True)
+        self.facts = reject(self.facts, "spoiled", is_original.scatter(pl.concat(originals), True))
+        return count
+
     def begin_synthetic(self) -> None:
+        self._spread = Spread()
         # Whatever the settings: monolingual text that holds the references is a leak that nobody chose.
         self._cleaning = self._cleaning.model_copy(update={"overlap": True, "empty": True})
 
@@ -102,7 +120,7 @@ class Ledger:
             facts = reject(facts, "overlap", is_new & shares_a_sentence(held_out))
         self.facts = facts
         warnings = list(self._reject_foreign(is_new & IS_KEPT)) if settings.language else []
-        self._spread, self._first_new = Spread(), len(facts)
+        self._first_new = len(facts)
         return warnings
 
     def forget_exact_hashes(self) -> None:

@@ -28,8 +28,8 @@ def prepare_corpus(
 ) -> None:
     """`paths` gives the file on disk for each location that the corpus's entries name.
 
-    `synthetic` pairs join train after the split, and `reverse` swaps the sides after it. So neither
-    changes dev or test, and a reverse model never sees them.
+    Noise and `synthetic` pairs join train after the split, and `reverse` swaps the sides after it. So
+    none changes dev or test, and a reverse model never sees them.
     """
     warnings: list[str] = []
     with spill_in(folder) as spill:
@@ -44,14 +44,19 @@ def prepare_corpus(
                     f"{part} should have {expected:,} pairs, but {read[part]:,} were read."
                 )
         warnings += ledger.clean()
-        if not ledger.facts.select((IS_TRAIN & IS_KEPT).any()).item():
-            counts = ", ".join(f"{count:,} {reason}" for reason, count in _reasons(ledger).items())
-            raise InputError(f"all {read['train']:,} training pairs were rejected: {counts}.")
-        if not synthetic:
+        _check_some_kept(ledger, read["train"])
+        if not synthetic and not corpus.noise:
             ledger.forget_exact_hashes()
         ledger.split()
         if corpus.split.method == "random":
             warnings += _overlap(ledger, corpus, reverse)
+        if corpus.noise:
+            read["noise"] = ledger.spoil(corpus.noise)
+            warnings += [warning for warning in ledger.clean() if warning not in warnings]
+            _check_some_kept(ledger, read["train"])
+            warnings.append(
+                f"`noise` spoiled {read['noise']:,} training pairs on purpose, before cleaning saw them."
+            )
         if synthetic:
             ledger.begin_synthetic()
             blocks = (block for _, block in table_blocks(synthetic))
@@ -90,6 +95,12 @@ def _read(
             "pairs": pairs,
             "by_line": reading.is_by_line,
         }
+
+
+def _check_some_kept(ledger: Ledger, read: int) -> None:
+    if not ledger.facts.select((IS_TRAIN & IS_KEPT).any()).item():
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in _reasons(ledger).items())
+        raise InputError(f"all {read:,} training pairs were rejected: {counts}.")
 
 
 def _reasons(ledger: Ledger) -> dict[str, int]:

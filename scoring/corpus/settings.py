@@ -1,13 +1,13 @@
 """What a corpus is made of, and how it is cleaned, split and cut into subwords."""
 
 import codecs
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from scoring.corpus.languages import find_languages, is_code, standard_code
 from scoring.errors import unknown
-from scoring.sections import OR_OFF, Section, is_word
+from scoring.sections import LISTED, OR_OFF, Section, is_word
 
 PARTS = ("train", "dev", "test")
 SYNTHETIC_ORIGIN = "back-translated: "  # then the name of the monolingual file
@@ -131,6 +131,17 @@ class SplitSettings(Section):
         return size
 
 
+NoiseKind = Literal["misaligned", "truncated", "wrong-language"]
+
+
+class Noise(Section):
+    """Spoils a share of the training pairs, in equal parts of each kind."""
+
+    share: float = Field(gt=0, le=1)
+    kinds: Annotated[tuple[NoiseKind, ...], LISTED] = Field(get_args(NoiseKind), min_length=1)
+    seed: int = 1
+
+
 Entries = Annotated[
     tuple[Entry, ...],
     BeforeValidator(lambda given: [given] if isinstance(given, dict | str) else given),
@@ -146,6 +157,7 @@ class CorpusData(Section):
     test: Entries = ()
     clean: Cleaning = Cleaning()
     split: SplitSettings = SplitSettings()
+    noise: Noise | None = None
     expected: dict[Literal["train", "dev", "test"], int] = {}
 
     @model_validator(mode="after")

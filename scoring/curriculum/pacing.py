@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from scoring.errors import InputError, unknown
@@ -14,6 +14,7 @@ PACINGS: dict[str, dict[str, Any]] = {
     "norm": {"follows": "norm"},
 }
 _ROOT = re.compile(r"root-?([1-9]\d?)(?:-(\d+))?")
+_STOPPING_SHORT = re.compile(r"(?:keep|(linear|sqrt|root[-\d]+)-to)-([1-9]\d?)")
 INITIAL_COMPETENCE = 0.01
 # Below this dev BLEU a baseline's curve is noise, and says nothing about T.
 LEARNED_NOTHING_BLEU = 1.0
@@ -25,20 +26,27 @@ class Pacing:
     """Root pacing. The default admits everything from the start: it is the baseline.
 
     `steps` is T; a training run works it out if it is None. For a pacing that `follows` the model,
-    this curve is the floor that makes sure of reaching 1.
+    this curve is the floor that makes sure of reaching 1. Pairs above `final` are never admitted.
     """
 
     power: float = 1.0
     initial: float = 1.0
     steps: int | None = None
     follows: Literal["time", "perplexity", "norm"] = "time"
+    final: float = 1.0
 
     @classmethod
     def named(cls, name: str, initial: float, steps: int | None) -> "Pacing":
+        if short := _STOPPING_SHORT.fullmatch(name):
+            rising, final = cls.named(short[1] or "linear", initial, steps), int(short[2]) / 100
+            if not short[1] or initial >= final:
+                return cls(initial=final, steps=1, final=final)
+            return replace(rising, final=final)
         root = _ROOT.fullmatch(name)
         if name not in PACINGS and not root:
             raise InputError(
-                f"{unknown('pacing', name, [*PACINGS, 'root-3'])} root-P takes any power; root-1-5 is 1.5."
+                f"{unknown('pacing', name, [*PACINGS, 'root-3', 'sqrt-to-80', 'keep-80'])} root-P takes "
+                "any power; root-1-5 is 1.5. A percentage is from 1 to 99."
             )
         if not 0 < initial <= 1:
             raise InputError(f"`initial` must be above 0 and at most 1, not {initial}.")
@@ -58,16 +66,16 @@ class Pacing:
     def competence(self, step: int) -> float:
         """The share of the corpus admitted after `step` updates."""
         if self.steps is None or step >= self.steps:
-            return 1.0
+            return self.final
         if step == 0:
             return self.initial
-        return root_competence(step / self.steps, self.initial, self.power)
+        return root_competence(step / self.steps, self.initial, self.power, self.final)
 
 
-def root_competence(progress: float, initial: float, power: float) -> float:
-    """From `initial` at a progress of 0 to 1 at a progress of 1."""
-    start = initial**power
-    return min(1.0, float((max(0.0, progress) * (1 - start) + start) ** (1 / power)))
+def root_competence(progress: float, initial: float, power: float, final: float = 1.0) -> float:
+    """From `initial` at a progress of 0 to `final` at a progress of 1."""
+    start, end = initial**power, final**power
+    return min(final, float((max(0.0, progress) * (end - start) + start) ** (1 / power)))
 
 
 def first_reach(times: Sequence[float], scores: Sequence[float], goal: float) -> float | None:

@@ -42,6 +42,11 @@ class Position:
     earned: float = 0.0  # competence that the model has earned, ahead of the pacing
 
 
+def admitted_rows(pairs: int, competence: float) -> int:
+    """How many have a percentile of at most `competence`; never none."""
+    return max(1, bisect_right(range(1, pairs + 1), competence, key=lambda rank: rank / pairs))
+
+
 class Sampler:
     """An endless iterator of draws from `pairs` rows. The `sizes` of a draw add up to `batch`.
 
@@ -70,11 +75,10 @@ class Sampler:
         position, pairs = self.position, self._pairs
         # In a corpus of under 1 / c0 pairs, c0 would admit nothing.
         competence = max(self._pacing.competence(position.step), position.earned, 1 / pairs)
-        admitted = bisect_right(range(1, pairs + 1), competence, key=lambda rank: rank / pairs)
         position.step += 1
         # Each update makes up for the last one's excess, so all arms' totals agree to a sentence.
         wanted = max(1, round(position.step * self._batch) - position.served)
-        return Draw(self._take(wanted, admitted), competence)
+        return Draw(self._take(wanted, admitted_rows(pairs, competence)), competence)
 
     def twin(self) -> "Sampler":
         """One that will draw what this one will, without moving it."""

@@ -14,7 +14,7 @@ import numpy as np
 import yaml
 
 from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.sampler import Sampler
+from scoring.curriculum.sampler import Sampler, admitted_rows
 from scoring.curriculum.sentences import Rows
 from scoring.exports.paced import STEP_LINES, Lines
 from scoring.storage import write_text, written_aside
@@ -28,17 +28,19 @@ def write_opustrainer(
 ) -> None:
     """`text` is the pairs as TSV, easiest first."""
     lines = Lines(text)
-    bins = min(bins, len(lines))
-    ends = [len(lines) * number // bins for number in range(bins + 1)]
+    curve = Pacing.for_export(pacing, initial, steps=max(1, round(ramp * len(lines))))
+    kept = admitted_rows(len(lines), curve.final)
+    bins = min(bins, kept)
+    ends = [kept * number // bins for number in range(bins + 1)]
     names = [f"bin-{number:0{len(str(bins))}}" for number in range(1, bins + 1)]
     for name, (start, end) in zip(names, pairwise(ends), strict=True):
         _write(lines, np.arange(start, end), folder / f"{name}.tsv")
 
-    curve = Pacing.for_export(pacing, initial, steps=max(1, round(ramp * len(lines))))
     stages, datasets, served = {}, list(names), 0
     for admitted in range(1, bins):
         # The next bin comes in when competence reaches its middle.
-        until = bisect_left(range(curve.steps or 0), (admitted + 0.5) / bins, key=curve.competence)
+        middle = curve.final * (admitted + 0.5) / bins
+        until = bisect_left(range(curve.steps or 0), middle, key=curve.competence)
         timed = round((until - served) * TIMER_WEIGHT / (TIMER_WEIGHT + admitted * BIN_WEIGHT))
         if timed:
             timer, served = names[admitted - 1].replace("bin", "timer"), until

@@ -20,8 +20,9 @@ def score(table: Path, output: Path, settings: File) -> None:
         return
     numbers = _numbers(path)
     parts = read_json(table.with_name("summary.json"))["read_by_part"]
-    if "back_translated" in parts:
-        raise InputError(f"{path} cannot score back-translated pairs. Give a Parquet table of ids.")
+    for part, made in {"back_translated": "back-translated", "noise": "spoiled"}.items():
+        if part in parts:
+            raise InputError(f"{path} cannot score {made} pairs. Give a Parquet table of ids.")
     read = parts["train"]
     if len(numbers) != read:
         raise InputError(

@@ -148,6 +148,12 @@ class Pilot(TorchScorer):
         return True
 
 
+class Lexical(ScorerSettings):
+    kind: Literal["lexical"] = "lexical"
+    sample: int = Field(default=200_000, ge=1, le=5_000_000)
+    seed: int = 1
+
+
 class Random(ScorerSettings):
     kind: Literal["random"] = "random"
     seed: int = 1
@@ -186,6 +192,7 @@ Scorer = (
     | BertFast
     | Causal
     | Pilot
+    | Lexical
     | Random
     | Reverse
     | Mix
@@ -204,6 +211,7 @@ BUILT_IN: dict[str, Scorer] = {
         BertFast(),
         Causal(),
         Pilot(),
+        Lexical(),
         Random(),
     )
 }

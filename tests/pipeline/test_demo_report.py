@@ -90,6 +90,25 @@ def test_the_arms_differ_only_in_pacing(built, report):
         assert good[0] - 34 <= paced["pacing"]["steps"] <= good[0]
 
 
+def test_the_baselines_can_be_had_alone(built, report):
+    target = "reports/demo_baseline.json"
+    assert built.planned(target) == {"baseline_report": 1}
+    assert f"test BLEU {report['verdict']['baseline_bleu']:.2f}" in built.run(target)
+    alone = json.loads((built.path / target).read_text(encoding="utf-8"))
+    assert alone["runs"] == report["runs"][:2]
+
+
+def test_a_filter_never_serves_the_hardest_pairs(built):
+    page = built.path / "reports/demo_lexical_keep-70.html"
+    built.run(str(page.relative_to(built.path)), "--config", "seeds=[1]")
+    report = json.loads(page.with_suffix(".json").read_text(encoding="utf-8"))
+    served = pl.read_parquet(built.path / report["runs"][1]["folder"] / "served.parquet")
+    assert 0.69 < served["max_percentile"].max() <= 0.7
+    assert "It stays at 0.7. The hardest 30% of pairs are never" in page.read_text(encoding="utf-8")
+    for ending in (".html", ".json"):
+        page.with_suffix(ending).unlink()
+
+
 def test_progress_reaches_the_user(built):
     assert "demo baseline seed 1: update 100/100" in built.output
 

@@ -117,6 +117,14 @@ def test_bins_hold_each_pair_once_and_timers_only_admitted_ones(ranks, bins):
     assert list(map(len, timers)) == [round(14_748 / 11), round(10_101 / 21), round(10_101 / 31)]
 
 
+@pytest.mark.parametrize("pacing, stages", [("keep-60", 1), ("linear-to-60", 4)])
+def test_bins_leave_out_what_the_pacing_never_admits(ranks, tmp_path, pacing, stages):
+    write_opustrainer(ranks, tmp_path / "bins", pacing, 0.01, ramp=2, seed=1, bins=4)
+    served = percentiles("".join(map(type(ranks).read_text, tmp_path.glob("bins/bin-*"))))
+    assert (len(served), served.max()) == (0.6 * PAIRS, pytest.approx(0.6, abs=1e-4))
+    assert len(list(tmp_path.glob("bins/timer-*"))) == stages - 1
+
+
 def test_opustrainer_itself_admits_the_bins_on_time(bins):
     program = os.environ.get("OPUSTRAINER") or shutil.which("opustrainer-train")
     if not program:

@@ -12,6 +12,7 @@ from train import loss
 from train.evaluate import positional_accuracy
 from train.forced import forced
 from train.models import build_model
+from train.models.dropout import Dropout
 from train.packing import pack
 from train.settings import TrainSettings
 from train.shortlist import Shortlister
@@ -137,3 +138,16 @@ def test_a_shortlist_holds_the_labels_and_estimates_the_denominator_without_bias
         sizes.append(len(some))
     assert np.mean(sums) == pytest.approx(logits.exp().sum().item(), rel=0.03)
     assert 30 < np.mean(sizes) < 45
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_dropout_drops_its_share_follows_the_seed_and_keeps_the_mean(dtype):
+    dropout, ones = Dropout(0.2), torch.ones(333, 601, dtype=dtype, requires_grad=True)
+    torch.manual_seed(1)
+    first, second = dropout(ones), dropout(ones)
+    assert first.unique().tolist() == [0, 1.25]
+    assert (first == 0).double().mean() == pytest.approx(0.2, abs=0.003)
+    assert ((first == 0) & (second == 0)).double().mean() == pytest.approx(0.04, abs=0.002)
+    assert torch.autograd.grad(first.sum(), ones)[0].equal(first)
+    torch.manual_seed(1)
+    assert dropout(ones).equal(first) and dropout.eval()(ones).equal(ones)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from train.models.dropout import Dropout
 from train.settings import TrainSettings
 
 KeysValues = tuple[Tensor, Tensor]  # each [rows, heads, length, head width]
@@ -36,7 +37,7 @@ class Residual(nn.Module):
 
     def __init__(self, settings: TrainSettings, dropout: float) -> None:
         super().__init__()
-        self.norm, self.dropout = layer_norm(settings), dropout
+        self.norm, self.dropout = layer_norm(settings), Dropout(dropout)
         self.is_post = settings.norm == "post"
 
     def enter(self, states: Tensor) -> Tensor:
@@ -44,7 +45,7 @@ class Residual(nn.Module):
         return entering
 
     def leave(self, states: Tensor, change: Tensor) -> Tensor:
-        states = states + functional.dropout(change, self.dropout, self.training)
+        states = states + self.dropout(change)
         leaving: Tensor = self.norm(states) if self.is_post else states
         return leaving
 
@@ -86,7 +87,7 @@ class Attention(nn.Module):
             normed = functional.layer_norm(heads, heads.shape[-1:])
             pairs = torch.view_as_complex(normed.float().unflatten(-1, (-1, 2)))
             heads = torch.view_as_real(pairs * turns).flatten(-2).to(projected.dtype)
-        return heads.transpose(1, 2)
+        return heads.transpose(1, 2).contiguous()
 
 
 class FeedForward(nn.Module):

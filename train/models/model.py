@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from scoring.curriculum.sentences import Sentences
+from train.models.dropout import Dropout
 from train.packing import Batch, pack
 from train.search import Decoding
 from train.settings import TrainSettings
@@ -18,7 +19,7 @@ class Model(nn.Module, ABC):
     def __init__(self, settings: TrainSettings, sizes: tuple[int, ...], dropout: float) -> None:
         super().__init__()
         self.width = settings.width
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.embedding = self._table(sizes[0])
         is_shared = settings.tied and len(sizes) == 1
         self.target_embedding = None if is_shared else self._table(sizes[-1])

@@ -67,9 +67,11 @@ class Transformer(Model):
             states = states.add(self.bigrams(slots), alpha=BIGRAM_SCALE)
         if self.rotates:
             turns = torch.complex(angles.cos(), angles.sin())
-            return self.dropout(states), turns[..., None, :]  # [..., length, 1, head width / 2]
+            return self.dropout(_working(states)), turns[
+                ..., None, :
+            ]  # [..., length, 1, head width / 2]
         waves = torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(-2)
-        return self.dropout(states + waves), None
+        return self.dropout(_working(states + waves)), None
 
     def encode(self, tokens: Tensor, positions: Tensor, mask: Tensor) -> list[KeysValues]:
         """What each decoder layer attends to."""
@@ -102,11 +104,21 @@ class Transformer(Model):
         return {kind: torch.stack(layers) for kind, layers in found.items()}
 
 
+def _working(values: Tensor) -> Tensor:
+    """In the precision of the matrix products. On a CPU, casting around each one is a large cost."""
+    is_reduced = values.is_cpu and torch.is_autocast_enabled("cpu")
+    return values.bfloat16() if is_reduced else values
+
+
+def _additive(seen: Tensor) -> Tensor:
+    return _working(torch.where(seen, 0.0, -torch.inf))
+
+
 def _mask(queries: Rows, keys: Rows, causal: bool = False) -> Tensor:
     """[rows, 1, queries, keys]. Padding may look anywhere, so that no softmax is empty."""
     owners = queries.owners[:, None, :, None]
     seen = (owners == keys.owners[:, None, None, :]) | (owners == 0)
-    return torch.where(seen.tril() if causal else seen, 0.0, -torch.inf)
+    return _additive(seen.tril() if causal else seen)
 
 
 class CachedDecoding:
@@ -114,7 +126,7 @@ class CachedDecoding:
 
     def __init__(self, model: Transformer, sources: Tensor) -> None:
         self._model = model
-        self._source_mask = torch.where(sources == PAD, -torch.inf, 0.0)[:, None, None, :]
+        self._source_mask = _additive(sources != PAD)[:, None, None, :]
         positions = torch.arange(sources.shape[1], device=sources.device)
         self._memories = model.encode(sources, positions, self._source_mask)
         self._pasts: list[KeysValues | None] = [None] * len(model.decoder)

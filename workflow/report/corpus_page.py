@@ -28,6 +28,7 @@ REASONS = {
     "duplicate": "an earlier pair is the same",
     "overlap": "a side is also in dev or test",
     "wrong_language": "a side is in another language",
+    "spoiled": "`noise` put a spoiled copy in its place",
 }
 
 

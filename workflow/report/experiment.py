@@ -4,25 +4,16 @@ import platform
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
-from statistics import fmean
 
 from scoring.curriculum.shard_folder import HELD_OUT, MANIFEST
 from scoring.storage import read_json
 from scoring.tables import read_table
 from workflow.report import breakdowns, corpus_data, timing
-from workflow.report.runs import Json, bleu_counts, read_arms
+from workflow.report.runs import Json, bleu_counts, mean_metrics, read_arms
 from workflow.report.statistics import compare
 from workflow.report.translations import translations
 
 Folders = dict[str, list[Path]]  # each arm's runs, in the order of the seeds
-METRICS = (
-    "test_bleu",
-    "test_chrf",
-    "test_loss",
-    "test_perplexity",
-    "forced_accuracy",
-    "generated_accuracy",
-)
 PACKAGES = ("gradatim", "torch", "sentencepiece", "sacrebleu", "polars", "snakemake")
 
 
@@ -64,10 +55,7 @@ def gather(experiment: Experiment) -> Json:
         "controls": verdicts,
         "trend": timing.baseline_trend(arms),
         "runs": [run.record for runs in arms.values() for run in runs],
-        "means": {
-            arm: {name: fmean(run.record[name] for run in runs) for name in METRICS}
-            for arm, runs in arms.items()
-        },
+        "means": {arm: mean_metrics(runs) for arm, runs in arms.items()},
         "time_to_baseline": timing.time_to_baseline(arms, scoring),
         "budgets": timing.by_budget({**shorter, 1.0: arms}, scoring) if shorter else [],
         "served": {run.record["seed"]: run.served() for run in arms["curriculum"]},

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,14 @@ from workflow.report.statistics import Counts
 
 Json = dict[str, Any]
 SERVED_POINTS = 120
+METRICS = (
+    "test_bleu",
+    "test_chrf",
+    "test_loss",
+    "test_perplexity",
+    "forced_accuracy",
+    "generated_accuracy",
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,10 @@ def read_arms(folders: dict[str, list[Path]], beam: int) -> Arms:
         arm: [FinishedRun.read(arm, folder, beam) for folder in some]
         for arm, some in folders.items()
     }
+
+
+def mean_metrics(runs: list[FinishedRun]) -> dict[str, float]:
+    return {name: fmean(run.record[name] for run in runs) for name in METRICS}
 
 
 def bleu_counts(runs: list[FinishedRun]) -> Counts:

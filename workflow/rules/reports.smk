@@ -6,16 +6,18 @@ def experiment(wildcards):
     return runs.experiment(**wildcards)
 
 
+def files_of(folders, corpus):
+    tests = [f"test-beam{runs.beam(corpus)}.{ending}" for ending in ("txt", "json", "parquet")]
+    return [
+        f"{folder}/{name}" for folder in folders for name in ("run.json", "served.parquet", *tests)
+    ]
+
+
 def run_files(wildcards):
     planned = experiment(wildcards)
-    tests = [f"test-beam{planned['beam']}.{ending}" for ending in ("txt", "json", "parquet")]
-    return [
-        f"{folder}/{name}"
-        for arms in (planned["folders"], *planned["shorter"].values())
-        for folders in arms.values()
-        for folder in folders
-        for name in ("run.json", "served.parquet", *tests)
-    ]
+    budgets = planned["folders"], *planned["shorter"].values()
+    folders = (folder for arms in budgets for some in arms.values() for folder in some)
+    return files_of(folders, wildcards.corpus)
 
 
 rule experiment_report:
@@ -49,6 +51,38 @@ use rule experiment_report as variant_report with:
         numbers="reports/{variant}/{corpus}_{scorer}_{pacing}.json",
     log:
         "data/{corpus}/logs/report-{variant}_{scorer}_{pacing}.log",
+
+
+rule baseline_report:
+    input:
+        checked(lambda w: files_of(runs.baselines(**w), w.corpus)),
+        "data/{corpus}/summary.json",
+    output:
+        "reports/{corpus}_baseline.json",
+    log:
+        "data/{corpus}/logs/report-baseline.log",
+    resources:
+        **resources("small"),
+    params:
+        credits=lambda w: json.dumps(plan.credits(w.corpus)),
+        folders=lambda w: json.dumps(runs.baselines(**w)),
+        beam=lambda w: runs.beam(w.corpus),
+    shell:
+        call(
+            "workflow.report.baseline:write_report",
+            corpus="wildcards.corpus",
+            credits="params.credits",
+            folders="params.folders",
+            beam="params.beam",
+            numbers="output",
+        )
+
+
+use rule baseline_report as variant_baseline_report with:
+    output:
+        "reports/{variant}/{corpus}_baseline.json",
+    log:
+        "data/{corpus}/logs/report-{variant}_baseline.log",
 
 
 rule corpus_report:

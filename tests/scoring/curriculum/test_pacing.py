@@ -1,6 +1,7 @@
 import pytest
 
 from scoring.curriculum.pacing import Pacing, curriculum_length, first_reach
+from scoring.errors import InputError
 
 
 @pytest.mark.parametrize("power, quarter", [(1, 0.2575), (2, 0.500075), (3, 0.629961)])
@@ -24,3 +25,24 @@ def test_t_is_half_the_run_if_the_baseline_learned_nothing():
 
 def test_a_goal_that_is_never_reached():
     assert first_reach([1, 2], [5, 6], 7) is None
+
+
+@pytest.mark.parametrize(
+    "name, initial, expected",
+    [
+        ("linear-to-80", 0.2, [0.2, 0.35, 0.8, 0.8]),
+        ("sqrt-to-50", 0.1, [0.1, 0.07**0.5, 0.5, 0.5]),
+        ("root-1-5-to-64", 0.04, [0.04, 0.134 ** (2 / 3), 0.64, 0.64]),
+        ("keep-70", 0.01, [0.7] * 4),
+        ("sqrt-to-70", 1, [0.7] * 4),
+    ],
+)
+def test_a_pacing_that_stops_short(name, initial, expected):
+    pacing = Pacing.named(name, initial, steps=100)
+    assert [pacing.competence(step) for step in (0, 25, 100, 500)] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["keep", "keep-0", "keep-100", "norm-to-80", "root-3-to-80-to-70"])
+def test_a_bad_share_is_refused(name):
+    with pytest.raises(InputError, match="from 1 to 99"):
+        Pacing.named(name, 0.01, steps=100)

@@ -1,0 +1,19 @@
+"""The baseline's scores alone, for a question about a model or a corpus and not a curriculum."""
+
+import sys
+from pathlib import Path
+
+from scoring.storage import write_json
+from workflow.report.corpus_data import about_corpus
+from workflow.report.runs import FinishedRun, Json, mean_metrics
+
+
+def write_report(corpus: str, credits: Json, folders: list[Path], beam: int, numbers: Path) -> None:
+    about = about_corpus(corpus, credits)
+    runs = [FinishedRun.read("baseline", folder, beam) for folder in folders]
+    means = mean_metrics(runs)
+    records = [run.record for run in runs]
+    write_json(numbers, {"corpus": about, "runs": records, "means": {"baseline": means}})
+    print(f"{numbers}: test BLEU {means['test_bleu']:.2f}", file=sys.stderr)
+    for warning in about["warnings"]:
+        print(f"Warning: {warning}", file=sys.stderr)
