@@ -36,7 +36,7 @@ class Hardware:
         return torch.bfloat16 if self.bf16 else torch.float32
 
     def autocast(self) -> torch.autocast:
-        """Matrix products run in bf16; weights, norms and the residual stream stay float32."""
+        """Matrix products run in bf16; weights stay float32."""
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
 
     def describe(self) -> dict[str, str | int]:
