@@ -95,7 +95,7 @@ class Trainer:
         if self._shortlister:
             with self._waiting():
                 shortlist = self._shortlister.draw(targets, random, self._hardware.device)
-        if self._budget.dropout:
+        if self._budget.dropout or settings.bigram_dropout:
             torch.manual_seed(int(random.integers(2**31)) + self._team.rank)
 
         loss = self._gradients_that_fit(self._share(draw.rows), tokens, shortlist)

@@ -34,7 +34,7 @@ def overridden(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[
     if "warmup" in overrides:
         values["warmup_steps"] = None
     if overrides.get("architecture", "transformer") != "transformer":
-        values |= {"gated": False, "bigrams": None}
+        values |= {"gated": False, "bigrams": None, "shortcut": False}
     optimiser = str(overrides.get("optimiser", values["optimiser"]))
     if (optimiser == "muon") != (values["optimiser"] == "muon"):
         values["learning_rate"] = _USUAL_RATES.get(optimiser, values["learning_rate"])
@@ -81,15 +81,18 @@ PRESETS = {
             encoder_layers=3,
             width=256,
             ffn_width=512,
-            steps=6000,
+            bigrams=32_749,
+            shortcut=True,
+            steps=4200,
             epochs=30,
-            batch_tokens=3000,
+            batch_tokens=2500,
             evaluations=5,
-            learning_rate=0.01,
-            embedding_learning_rate=0.01,
+            learning_rate=0.012,
+            embedding_learning_rate=0.012,
             weight_decay=0.1,
-            muon_block=128,
-        )
+            bigram_dropout=0.3,
+        ),
+        subwords=8192,
     ),
     "base": Preset(
         replace(

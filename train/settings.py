@@ -6,7 +6,7 @@ from typing import Literal
 
 WIDEST_BEAM = 100
 _SHARES = ("label_smoothing", "warmup", "decay", "weight_decay")
-_BELOW_ONE = ("momentum", "adam_beta2", "dropout", "average")
+_BELOW_ONE = ("momentum", "adam_beta2", "dropout", "bigram_dropout", "average")
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class TrainSettings:
     tied: bool = True
     bigrams: int | None = None
     gated: bool = False
+    shortcut: bool = False
 
     steps: int | None = 1300
     epochs: float | None = None
@@ -52,6 +53,7 @@ class TrainSettings:
     label_smoothing: float = 0.1
     negatives: int | None = None
     dropout: float | Literal["auto"] = "auto"
+    bigram_dropout: float = 0.0
     average: float = 0.0
 
     device: Literal["auto", "cpu", "cuda"] = "auto"

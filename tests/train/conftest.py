@@ -18,7 +18,7 @@ from workflow.scoring_jobs import score
 
 KINDS = {
     "ours": {},
-    "gated": {"gated": True, "bigrams": 31},
+    "gated": {"gated": True, "bigrams": 31, "shortcut": True},
     "classic": {"architecture": "classic", "norm": "post", "ffn_layers": 3, "tied": False},
     "bilstm": {"architecture": "bilstm"},
 }

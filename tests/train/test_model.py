@@ -151,3 +151,25 @@ def test_dropout_drops_its_share_follows_the_seed_and_keeps_the_mean(dtype):
     assert torch.autograd.grad(first.sum(), ones)[0].equal(first)
     torch.manual_seed(1)
     assert dropout(ones).equal(first) and dropout.eval()(ones).equal(ones)
+
+
+def test_bigram_dropout_drops_whole_rows_in_training_only():
+    settings = TrainSettings(width=8, heads=2, bigrams=31, bigram_dropout=0.25)
+    model, tokens = build_model(settings, (12,)), torch.randint(4, 12, (50, 80))
+    torch.nn.init.zeros_(model.embedding.weight)
+    torch.nn.init.constant_(model.bigrams.weight, 0.75)
+    states, _ = model.place(tokens, torch.arange(80), model.embedding)
+    assert states.flatten(0, 1).unique(dim=0).tolist() == [[0] * 8, [4] * 8]
+    assert (states == 0).double().mean() == pytest.approx(0.25, abs=0.03)
+    assert model.eval().place(tokens, torch.arange(80), model.embedding)[0].unique().tolist() == [3]
+
+
+def test_the_shortcut_hands_the_decoder_the_source_pieces():
+    model = build_model(TrainSettings(width=8, heads=2, shortcut=True), (12,))
+    torch.nn.init.zeros_(model.decoder[1].source_attention.value.weight)
+    tokens = torch.tensor([[4, 9, EOS]])
+    _, values = model.encode(tokens, torch.arange(3), torch.zeros(()))[1]
+    rows = model.embedding.weight[tokens[0]]
+    centred = rows - rows.mean(1, keepdim=True)
+    expected = centred / centred.square().mean(1, keepdim=True).sqrt()
+    torch.testing.assert_close(values[0].transpose(0, 1).flatten(1), expected, atol=1e-3, rtol=0)

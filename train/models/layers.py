@@ -57,8 +57,11 @@ class Attention(nn.Module):
         self.query, self.key, self.value = (_linear(settings, width, width) for _ in range(3))
         self.output = _linear(settings, width, width, last=True)
 
-    def keys_values(self, states: Tensor, turns: Tensor | None) -> KeysValues:
-        return self._to_heads(self.key(states), turns), self._to_heads(self.value(states), None)
+    def keys_values(
+        self, states: Tensor, turns: Tensor | None, shortcut: Tensor | None = None
+    ) -> KeysValues:
+        values = self.value(states) if shortcut is None else self.value(states) + shortcut
+        return self._to_heads(self.key(states), turns), self._to_heads(values, None)
 
     def forward(
         self, states: Tensor, turns: Tensor | None, memory: KeysValues, mask: Tensor | None

@@ -7,8 +7,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from scoring.curriculum.vocabulary import PAD
+from train.models.dropout import Dropout
 from train.models.layers import Attention, KeysValues, Layer, layer_norm
 from train.models.model import Model
 from train.packing import Batch, Rows
@@ -40,6 +42,8 @@ class Transformer(Model):
         if settings.bigrams:
             zeros = torch.zeros(settings.bigrams, settings.width)
             self.bigrams = nn.Embedding.from_pretrained(zeros, freeze=False)
+        self.bigram_dropout = Dropout(settings.bigram_dropout)
+        self.has_shortcut = settings.shortcut
         self.rotates = settings.architecture == "transformer"
         span = settings.width // settings.heads if self.rotates else settings.width
         base = ROTARY_BASE if self.rotates else SINUSOID_BASE
@@ -64,22 +68,23 @@ class Transformer(Model):
         if self.bigrams:
             before = tokens.roll(1, 1) * (positions > 0) if before is None else before
             slots = (before * 36_313 + tokens * 27_191) % self.bigrams.num_embeddings
-            states = states.add(self.bigrams(slots), alpha=BIGRAM_SCALE)
+            # Whole rows are dropped, so that the layers cannot lean on what the table remembers.
+            scales = self.bigram_dropout(states.new_full((*slots.shape, 1), BIGRAM_SCALE))
+            states = states.addcmul(self.bigrams(slots), scales)
         if self.rotates:
-            turns = torch.complex(angles.cos(), angles.sin())
-            return self.dropout(_working(states)), turns[
-                ..., None, :
-            ]  # [..., length, 1, head width / 2]
+            angles = angles[..., None, :]  # [..., length, 1, head width / 2]
+            return self.dropout(_working(states)), torch.complex(angles.cos(), angles.sin())
         waves = torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(-2)
         return self.dropout(_working(states + waves)), None
 
     def encode(self, tokens: Tensor, positions: Tensor, mask: Tensor) -> list[KeysValues]:
         """What each decoder layer attends to."""
         states, turns = self.place(tokens, positions, self.embedding)
+        pieces = functional.layer_norm(states, (self.width,)) if self.has_shortcut else None
         for layer in self.encoder:
             states, _ = layer(states, turns, mask)
         states = self.encoder_norm(states)
-        return [layer.source_attention.keys_values(states, turns) for layer in self.decoder]  # type: ignore[union-attr,operator]
+        return [layer.source_attention.keys_values(states, turns, pieces) for layer in self.decoder]  # type: ignore[union-attr,operator]
 
     def finish(self, states: Tensor) -> Tensor:
         """With tied embeddings a fresh model of ours would repeat its input. Signs hide that likeness."""
