@@ -11,6 +11,7 @@ from typing import Any
 from scoring.errors import InputError
 
 FORMAT_VERSION = 1
+SIDES = ("source", "target")
 
 
 @contextmanager
@@ -25,6 +26,11 @@ def written_aside(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def parts_folder(output: Path) -> Path:
+    """For a slow job's finished parts. No rule declares it, since Snakemake deletes a job's outputs first."""
+    return output.with_name(f".{output.stem}-parts")
 
 
 def damaged(path: Path, error: Exception) -> InputError:

@@ -11,9 +11,9 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from scoring.blocks import in_threads, resized
+from scoring.storage import SIDES as SIDES
 from scoring.storage import damaged, parquet_metadata, written_aside
 
-SIDES = ("source", "target")
 PAIR_COLUMNS = ("id", *SIDES, "origin", "line")
 BLOCK_ROWS, STRETCH_ROWS = 50_000, 100
 # Columns with few distinct values, which Parquet stores well as a dictionary.

@@ -1,5 +1,7 @@
 """Makes pairs of monolingual target-side text, with the reverse model."""
 
+import hashlib
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,7 +16,8 @@ from scoring.corpus.readers.text import read_lines
 from scoring.corpus.settings import SYNTHETIC_ORIGIN
 from scoring.errors import InputError
 from scoring.progress import progress_bar
-from scoring.tables import spread_over, write_blocks
+from scoring.storage import parts_folder
+from scoring.tables import read_table, spread_over, write_blocks, write_table
 from train.checkpoints import Checkpoint
 
 BLOCK_SENTENCES = 5000
@@ -28,16 +31,26 @@ def back_translate(
     is_known = can_judge(spread_over(corpus / "train.parquet", "source").to_series(), language)
     total = sum(_checked_length(name, path, language, is_known) for name, path in texts.items())
     translator = Checkpoint.load(model).translator()
+    parts = parts_folder(output)
+    identity = f"{hashlib.sha256(model.read_bytes()).hexdigest()} {beam}"
+
+    def sources_of(targets: list[str]) -> pl.Series:
+        name = hashlib.sha256("\n".join([identity, *targets]).encode()).hexdigest()[:32]
+        if not (part := parts / f"{name}.parquet").exists():
+            write_table(pl.DataFrame({"source": translator.translate(targets, beam)}), part)
+        return normalised(read_table(part).to_series())
+
     with progress_bar(desc="back-translating", total=total, unit=" sentences") as bar:
 
         def translated(pairs: pl.DataFrame) -> pl.DataFrame:
             distinct = pairs["target"].unique(maintain_order=True)
-            sources = normalised(pl.Series(translator.translate(distinct.to_list(), beam)))
+            sources = sources_of(distinct.to_list())
             bar.update(len(pairs))
             return pairs.with_columns(source=pairs["target"].replace_strict(distinct, sources))
 
         blocks = (block for name, path in texts.items() for block in _read(name, path, language))
         write_blocks(map(translated, resized(blocks, BLOCK_SENTENCES)), output)
+    shutil.rmtree(parts, ignore_errors=True)
 
 
 def _checked_length(name: str, path: Path, language: str, is_known: bool) -> int:

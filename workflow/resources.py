@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from scoring.corpus.archives import is_packed
 from scoring.storage import read_json
 from train.settings import TrainSettings
 
@@ -16,7 +17,7 @@ from train.settings import TrainSettings
 LONGEST_MINUTES = 24 * 60
 # Of rather short sentences, so that a count of pairs from a file's size errs on the high side.
 PLAIN_BYTES_A_PAIR, PACKED_BYTES_A_PAIR = 150, 50
-_PACKED = (".gz", ".bz2", ".xz", ".zip", ".tgz", ".tbz2", ".txz", ".xlsx", ".parquet", ".pq")
+_PACKED_TABLES = (".xlsx", ".parquet", ".pq")
 # Operations a second that a training run can count on.
 THREAD_FLOPS, GPU_FLOPS = 1e10, 1e13
 
@@ -66,8 +67,8 @@ def millions_of_pairs(corpus: str) -> float:
 def millions_in(files: list[str]) -> float:
     pairs = 0.0
     for path in filter(Path.exists, map(Path, files)):
-        is_packed = path.suffix.lower() in _PACKED
-        pairs += path.stat().st_size / (PACKED_BYTES_A_PAIR if is_packed else PLAIN_BYTES_A_PAIR)
+        is_dense = is_packed(path) or path.suffix.lower() in _PACKED_TABLES
+        pairs += path.stat().st_size / (PACKED_BYTES_A_PAIR if is_dense else PLAIN_BYTES_A_PAIR)
     return pairs / 1e6
 
 

@@ -14,7 +14,7 @@ import polars as pl
 
 from scoring.scorers.settings import Scorer, SidedScorer
 from scoring.scorers.sides import SideScorer, Text
-from scoring.storage import read_json, write_json
+from scoring.storage import parts_folder, read_json, write_json
 from scoring.tables import SIDES, WHOLE, Shard, read_table, table_blocks, write_blocks, write_table
 from workflow.commands import scorer_module
 
@@ -39,11 +39,11 @@ def score(
             block for shard in shards for _, block in table_blocks(shard)
         )
     else:
-        scorer, fitted = _scorer(settings, output), _parts(output) / "fitted"
+        scorer, fitted = _scorer(settings, output), parts_folder(output) / "fitted"
         _fit(scorer, table, fitted)
         found, blocks = scorer.found, _scores(scorer, table, fitted, WHOLE)
     _gather(blocks, table, output, settings, found)
-    shutil.rmtree(_parts(output), ignore_errors=True)
+    shutil.rmtree(parts_folder(output), ignore_errors=True)
 
 
 def fit(table: Path, output: Path, settings: Scorer, fitted: Path) -> None:
@@ -61,14 +61,9 @@ def score_shard(
     write_blocks(blocks, shard)
 
 
-def _parts(output: Path) -> Path:
-    """No rule declares it, since Snakemake deletes a job's outputs before it starts."""
-    return output.with_name(f".{output.stem}-parts")
-
-
 def _scorer(settings: Scorer, output: Path) -> SideScorer[Any]:
     module = import_module(scorer_module(settings.kind))
-    scorer: SideScorer[Any] = module.Scorer(settings, _parts(output))
+    scorer: SideScorer[Any] = module.Scorer(settings, parts_folder(output))
     return scorer
 
 

@@ -34,6 +34,11 @@ def is_archive(name: str) -> bool:
     return name.lower().endswith((".zip", *_TAR_ENDINGS))
 
 
+def is_packed(path: Path) -> bool:
+    """Whether a file is compressed or an archive."""
+    return path.suffix.lower() in _DECOMPRESSORS or is_archive(path.name)
+
+
 @dataclass(frozen=True)
 class Source:
     """A file, or a member of an archive. `name` is the file as the settings spell it."""

@@ -11,8 +11,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from scoring.curriculum.sentences import Column, SortedPairs
 from scoring.curriculum.vocabulary import Vocabulary
+from scoring.storage import SIDES
 
-SIDES = ("source", "target")
 FILES = tuple(f"mapped/{side}.{part}" for side in SIDES for part in ("pieces", "offsets"))
 
 

@@ -9,6 +9,7 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
+from scoring.corpus.archives import is_packed
 from scoring.curriculum.pacing import Pacing
 from scoring.curriculum.sampler import Sampler
 from scoring.curriculum.sentences import Rows
@@ -29,7 +30,7 @@ class Lines:
             while block := stream.read(SCANNED_BYTES):
                 ends.append(size + 1 + np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")))
                 size, last = size + len(block), block[-1:]
-            if last != b"\n" or path.suffix.lower() in (".gz", ".bz2", ".xz", ".parquet"):
+            if last != b"\n" or is_packed(path) or path.suffix.lower() == ".parquet":
                 raise InputError(
                     f"{path} is not plain text that ends in a line feed. It may be cut short; "
                     "it should be a target such as data/fren/sorted/rarity.tsv."

@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from scoring.corpus.archives import Source
+from scoring.corpus.archives import Source, is_packed
 from scoring.corpus.readers.columns import column_places
 from scoring.corpus.readers.pairs import BLOCK_ROWS, MALFORMED, Row, in_blocks
 from scoring.corpus.readers.text import INVALID, TextFile
@@ -99,7 +99,7 @@ def read_parquet(
 
 
 def _parquet_file(source: Source) -> pq.ParquetFile:
-    if source.member is None and source.path.suffix.lower() not in (".gz", ".bz2", ".xz"):
+    if source.member is None and not is_packed(source.path):
         stored: Path | IO[bytes] = source.path
     else:  # Parquet is read from its end, which a packed stream cannot do
         stored = TemporaryFile()  # noqa: SIM115
