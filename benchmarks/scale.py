@@ -35,6 +35,7 @@ TO_SHARDS = {
 }
 OTHERS = {
     "kenlm": "raw_scores/kenlm.parquet",
+    "lexical": "raw_scores/lexical.parquet",
     "length": "raw_scores/length.parquet",
     "random": "raw_scores/random.parquet",
     "table": "difficulty.parquet",

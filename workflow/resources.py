@@ -51,6 +51,7 @@ NEEDS = {
     "back-translate": Needs(8, 4000, minutes=LONGEST_MINUTES),
     "kenlm": Needs(4, 6000, 60, minutes=15, minutes_a_million=1),
     "norm": Needs(2, 4000, 60, minutes=60, minutes_a_million=1),
+    "lexical": Needs(8, 4000, 60, minutes_a_million=1),
     "pilot": Needs(8, 4000, 60, minutes=30, minutes_a_million=100),
     "bert": Needs(16, 6000, 60, minutes=30, minutes_a_million=20_000),
     "bert-fast": Needs(16, 6000, 60, minutes=90, minutes_a_million=600),
@@ -86,7 +87,8 @@ def training_needs(settings: TrainSettings, vocabulary: int, millions: float, gp
     threads = settings.processes * (2 if gpus else 4 if weights < 2e7 else 16)
     seconds = 6 * weights * tokens / (gpus * GPU_FLOPS or threads * THREAD_FLOPS)
     activations = 0 if gpus else 200 * layers * width * batch / settings.accumulation
-    megabytes = settings.processes * (2000 + 2000 * bool(gpus) + (40 * weights + activations) / 1e6)
+    stored = weights + (settings.bigrams or 0) * width
+    megabytes = settings.processes * (2000 + 2000 * bool(gpus) + (40 * stored + activations) / 1e6)
     # The mapped shards are cache, which a cluster counts against the job.
     return Needs(threads, round(megabytes), 200, minutes=20 + seconds / 60)
 

@@ -76,8 +76,8 @@ class RunPlan:
                 warmup_steps=_scaled(training.warmup_steps, share),
                 epochs=training.epochs and training.epochs * share,
             )
-            digest = hashlib.sha256(json.dumps(asdict(training)).encode()).hexdigest()[:8]
-            self._recipes[corpus, variant, share] = Recipe(f"{preset}-{digest}", training, share)
+            name = f"{preset}-{_digest(training)}"
+            self._recipes[corpus, variant, share] = Recipe(name, training, share)
         return self._recipes[corpus, variant, share]
 
     def named(self, corpus: str, name: str) -> Recipe:
@@ -171,6 +171,12 @@ class RunPlan:
 def built_reports() -> list[str]:
     patterns = "*_*_*.json", "*/*_*_*.json"
     return [str(path) for pattern in patterns for path in sorted(Path("reports").glob(pattern))]
+
+
+def _digest(training: TrainSettings) -> str:
+    """Defaults are left out, so that a release with a new setting keeps the runs' names."""
+    changed = sorted(asdict(training).items() - asdict(TrainSettings()).items())
+    return hashlib.sha256(json.dumps(changed).encode()).hexdigest()[:8]
 
 
 def _scaled(steps: int | None, share: float) -> int | None:

@@ -104,7 +104,9 @@ def test_a_filter_never_serves_the_hardest_pairs(built):
     report = json.loads(page.with_suffix(".json").read_text(encoding="utf-8"))
     served = pl.read_parquet(built.path / report["runs"][1]["folder"] / "served.parquet")
     assert 0.69 < served["max_percentile"].max() <= 0.7
-    assert "It stays at 0.7. The hardest 30% of pairs are never" in page.read_text(encoding="utf-8")
+    text = page.read_text(encoding="utf-8")
+    assert "It stays at 0.7. The hardest 30% of pairs are never" in text
+    assert "whether the filter helps" in text and "also filters" not in text
     for ending in (".html", ".json"):
         page.with_suffix(ending).unlink()
 

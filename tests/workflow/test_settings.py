@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 import pytest
@@ -140,6 +141,12 @@ def test_pacing_names(name, power):
 def test_an_override_sets_aside_what_it_replaces(text, expected):
     training = vars(RunPlan(plan(text)).recipe("fren").settings)
     assert {key: training[key] for key in expected} == expected
+
+
+def test_a_run_is_named_for_the_settings_that_differ_from_the_defaults():
+    changed = '[["batch_tokens", 600], ["decoder_layers", 1], ["ffn_width", 192], ["steps", 150], ["width", 64]]'
+    name = f"micro-{hashlib.sha256(changed.encode()).hexdigest()[:8]}"
+    assert RunPlan(plan("{}")).recipe("demo").name == name
 
 
 def test_a_preset_brings_its_subwords_and_beam_unless_they_are_set():
