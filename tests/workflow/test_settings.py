@@ -144,8 +144,8 @@ def test_an_override_sets_aside_what_it_replaces(text, expected):
 
 
 def test_a_run_is_named_for_the_settings_that_differ_from_the_defaults():
-    changed = '[["batch_tokens", 600], ["decoder_layers", 1], ["ffn_width", 192], ["steps", 150], ["width", 64]]'
-    name = f"micro-{hashlib.sha256(changed.encode()).hexdigest()[:8]}"
+    micro = {"batch_tokens": 600, "decoder_layers": 1, "ffn_width": 192, "steps": 150, "width": 64}
+    name = f"micro-{hashlib.sha256(json.dumps([*micro.items()]).encode()).hexdigest()[:8]}"
     assert RunPlan(plan("{}")).recipe("demo").name == name
 
 
