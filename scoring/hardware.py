@@ -50,7 +50,7 @@ class Hardware:
 
 
 def _own_gpu() -> int:
-    """Under torchrun, this process's share of what its launcher has claimed."""
+    """Of several processes, this one's share of what its launcher has claimed."""
     if "LOCAL_RANK" not in os.environ:
         return claim_gpus(1)[0]
     rank, claimed = int(os.environ["LOCAL_RANK"]), os.environ.get("GRADATIM_GPUS")

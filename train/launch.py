@@ -1,10 +1,16 @@
-"""Starts a run's processes on this machine, through torchrun."""
+"""Starts a run's processes on this machine.
+
+They find each other through a private file. torchrun would open a port for that, on every interface.
+"""
 
 import json
 import os
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import torch
 
@@ -12,6 +18,7 @@ from scoring.curriculum.pacing import Pacing
 from scoring.errors import InputError
 from scoring.gpus import claim_gpus
 from scoring.hardware import uses_cuda
+from train.parallel import LAUNCHER, RENDEZVOUS
 from train.settings import TrainSettings
 
 
@@ -25,19 +32,6 @@ def launch(
     label: str,
     tensorboard: bool,
 ) -> None:
-    from torch.distributed import run as torchrun  # slow to import
-    from torch.distributed.elastic.multiprocessing import api, errors
-
-    environment = {
-        "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // settings.processes)),
-        # The processes find this package, and not a train.py in the user's folder.
-        "PYTHONSAFEPATH": "1",
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(Path(__file__).parents[1]), *sys.path])),
-        # Gradients go over loopback, whatever the host name resolves to.
-        **dict.fromkeys(["GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"], "lo"),
-    }
-    if uses_cuda(settings.device):
-        environment["GRADATIM_GPUS"] = json.dumps(claim_gpus(settings.processes))
     arguments = {
         "train": json.dumps(asdict(settings)),
         "pacing": json.dumps(asdict(pacing)),
@@ -45,22 +39,37 @@ def launch(
         "baseline": baseline,
         "label": label,
     }
-    before = dict(os.environ)
-    os.environ.update(environment)
-    try:
-        torchrun.main(
-            [
-                *("--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"),
-                *(f"--nproc-per-node={settings.processes}", "--module", "--", "train"),
-                *(str(shards.absolute()), str(folder.absolute())),
-                *(f"--{name}={value}" for name, value in arguments.items() if value is not None),
-                *["--tensorboard"] * tensorboard,
-            ]
-        )
-    except errors.ChildFailedError:
-        raise InputError(f"{label}: a training process failed. Its message is above.") from None
-    except api.SignalException:
-        raise KeyboardInterrupt from None
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
+    # -P finds this package, and not a train.py in the user's folder.
+    command = [sys.executable, "-P", "-m", "train", str(shards.absolute()), str(folder.absolute())]
+    command += [f"--{name}={value}" for name, value in arguments.items() if value is not None]
+    command += ["--tensorboard"] * tensorboard
+    with TemporaryDirectory() as private, ThreadPoolExecutor(settings.processes) as pool:
+        shared = {**_environment(settings), RENDEZVOUS: f"{private}/store"}
+        processes = [
+            subprocess.Popen(command, env={**shared, "RANK": rank, "LOCAL_RANK": rank})
+            for rank in map(str, range(settings.processes))
+        ]
+        try:
+            endings = as_completed(pool.submit(process.wait) for process in processes)
+            if any(ending.result() for ending in endings):
+                raise InputError(f"{label}: a training process failed. Its message is above.")
+        finally:
+            for process in processes:
+                process.kill()
+
+
+def _environment(settings: TrainSettings) -> dict[str, str]:
+    threads = str(max(1, torch.get_num_threads() // settings.processes))
+    environment = {
+        **os.environ,
+        LAUNCHER: str(os.getpid()),
+        "WORLD_SIZE": str(settings.processes),
+        # Snakemake sets both to the whole job's threads, and PyTorch prefers the second.
+        **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS"], threads),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(Path(__file__).parents[1]), *sys.path])),
+        # Gradients go over loopback, whatever the host name resolves to.
+        **dict.fromkeys(["GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"], "lo"),
+    }
+    if uses_cuda(settings.device):
+        environment["GRADATIM_GPUS"] = json.dumps(claim_gpus(settings.processes))
+    return environment

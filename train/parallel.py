@@ -1,4 +1,4 @@
-"""Data parallelism under torchrun. Every process draws the same update, and takes its share of it.
+"""Data parallelism. Every process draws the same update, and takes its share of it.
 
 Gradients are summed once, after the backward pass. PyTorch's DistributedDataParallel class sums
 them during it, and one process that retried a batch for lack of memory would hang the others.
@@ -18,14 +18,17 @@ from torch import Tensor, distributed
 _Value = TypeVar("_Value")
 # The others wait while the first process decodes dev.
 PATIENCE = timedelta(hours=2)
+# Set by `launch`: its process id, and the file through which its processes meet.
+LAUNCHER, RENDEZVOUS = "GRADATIM_LAUNCHER", "GRADATIM_RENDEZVOUS"
 
 
 def is_launched() -> bool:
-    return distributed.is_available() and distributed.is_torchelastic_launched()
+    """By `launch`, or by the user's own torchrun."""
+    return LAUNCHER in os.environ or "TORCHELASTIC_RUN_ID" in os.environ
 
 
 def _end_with_launcher(launcher: int) -> None:
-    """torchrun cannot stop its processes if it is killed itself."""
+    """A launcher cannot stop its processes if it is killed itself."""
     while os.getppid() == launcher:
         time.sleep(0.2)
     os._exit(1)
@@ -38,13 +41,19 @@ class Team:
 
     @classmethod
     def join(cls, device: torch.device) -> "Team":
-        """The processes that torchrun started, or this one alone."""
+        """The processes that were started together, or this one alone."""
         if not is_launched() or os.environ["WORLD_SIZE"] == "1":
             return cls()
-        threading.Thread(target=_end_with_launcher, args=[os.getppid()], daemon=True).start()
+        launcher = int(os.environ.get(LAUNCHER, os.getppid()))
+        threading.Thread(target=_end_with_launcher, args=[launcher], daemon=True).start()
+        team, path = (
+            cls(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])),
+            os.getenv(RENDEZVOUS),
+        )
         backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
-        distributed.init_process_group(backend, timeout=PATIENCE)
-        return cls(distributed.get_rank(), distributed.get_world_size())
+        store = distributed.FileStore(path, team.size) if path else None
+        distributed.init_process_group(backend, None, PATIENCE, team.size, team.rank, store)
+        return team
 
     @property
     def leads(self) -> bool:

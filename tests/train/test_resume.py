@@ -1,10 +1,19 @@
 """Whatever happens to a run on its way, it ends where an undisturbed one does."""
 
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
 from dataclasses import replace
 
 import polars as pl
+import psutil
 import pytest
 import torch
+from torch.distributed import TCPStore
 
 from scoring.curriculum.pacing import Pacing
 from scoring.errors import InputError
@@ -94,6 +103,37 @@ def smooth(brief):
 def test_two_processes_equal_one(shards, tmp_path, smooth):
     train_run(shards, tmp_path / "one", smooth, Pacing(2, 0.1, 4), seed=1)
     train_run(shards, tmp_path / "two", replace(smooth, processes=2), Pacing(2, 0.1, 4), seed=1)
+    assert_same_run(tmp_path / "one", tmp_path / "two", atol=1e-4)
+
+
+def test_processes_share_the_jobs_threads_and_listen_on_loopback_alone(shards, tmp_path):
+    settings = json.dumps({"processes": 2, "width": 8, "steps": 40, "evaluations": 1})
+    command = [sys.executable, "-m", "train", shards, tmp_path, "--train", settings]
+    as_snakemake_does = {**os.environ, "OMP_NUM_THREADS": "2", "MKL_NUM_THREADS": "2"}
+    addresses = set()
+    with psutil.Popen(command, env=as_snakemake_does) as job:
+        while job.poll() is None:
+            with suppress(psutil.Error):
+                for process in (job, *job.children()):
+                    addresses |= {each.laddr.ip for each in process.net_connections()}
+            time.sleep(0.05)
+    assert addresses == {"127.0.0.1"}
+    assert json.loads((tmp_path / "run.json").read_text())["threads"] == 2
+
+
+def test_a_users_own_torchrun_equals_one_process(shards, tmp_path, smooth):
+    """Started with torchrun's variables, since torchrun itself would listen on every interface."""
+    train_run(shards, tmp_path / "one", smooth, Pacing(), seed=1)
+    listener = socket.create_server(("127.0.0.1", 0))
+    port = listener.getsockname()[1]
+    store = TCPStore("127.0.0.1", port, is_master=True, master_listen_fd=listener.detach())
+    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(store.port), "WORLD_SIZE": "2"}
+    shared |= {"TORCHELASTIC_RUN_ID": "1", "TORCHELASTIC_USE_AGENT_STORE": "True"}
+    shared |= {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    command = [sys.executable, "-m", "train", shards, tmp_path / "two"]
+    command += ["--train", json.dumps(vars(smooth))]
+    jobs = [subprocess.Popen(command, env={**os.environ, **shared, "RANK": rank}) for rank in "01"]
+    assert [job.wait() for job in jobs] == [0, 0]
     assert_same_run(tmp_path / "one", tmp_path / "two", atol=1e-4)
 
 
