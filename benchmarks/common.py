@@ -12,7 +12,7 @@ import yaml
 
 from scoring.corpus.read import read_entry, tidy
 from scoring.corpus.settings import Entry
-from scoring.tables import SIDES
+from scoring.storage import SIDES
 
 GRADATIM = Path(sys.executable).with_name("gradatim")
 TATOEBA = "mirror/fren/eng_-french.csv.zip"

@@ -10,7 +10,8 @@ import polars as pl
 from benchmarks.cleaning_quality import clean_corpora
 from benchmarks.common import GRADATIM, configure, joined_pairs, timed, write_aligned
 from scoring.corpus.noise import NOISE_ORIGIN
-from scoring.tables import SIDES, read_table
+from scoring.storage import SIDES
+from scoring.tables import read_table
 from scoring.words import words
 
 

@@ -19,8 +19,7 @@ import polars as pl
 from benchmarks.common import GRADATIM, TATOEBA, configure, joined, read_pairs, timed
 from scoring.blocks import in_threads
 from scoring.exports.sorted_text import write_tsv
-from scoring.storage import read_json
-from scoring.tables import SIDES
+from scoring.storage import SIDES, read_json
 from workflow.commands import KEEP_MEMORY
 from workflow.user_files import LARGEST_HASHED_BYTES
 
@@ -36,6 +35,7 @@ TO_SHARDS = {
 OTHERS = {
     "kenlm": "raw_scores/kenlm.parquet",
     "lexical": "raw_scores/lexical.parquet",
+    "norm": "raw_scores/norm.parquet",
     "length": "raw_scores/length.parquet",
     "random": "raw_scores/random.parquet",
     "table": "difficulty.parquet",

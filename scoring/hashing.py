@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from scoring.blocks import compacted
-from scoring.tables import SIDES, map_table
+from scoring.storage import SIDES
+from scoring.tables import map_table
 
 BLOCK_ROWS = 5000
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from scoring.errors import InputError
 from scoring.hashing import table_hashes
+from scoring.storage import SIDES
 from scoring.tables import (
-    SIDES,
     read_table,
     scan_table,
     stored_metadata,

@@ -11,8 +11,7 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from scoring.blocks import in_threads, resized
-from scoring.storage import SIDES as SIDES
-from scoring.storage import damaged, parquet_metadata, written_aside
+from scoring.storage import SIDES, damaged, parquet_metadata, written_aside
 
 PAIR_COLUMNS = ("id", *SIDES, "origin", "line")
 BLOCK_ROWS, STRETCH_ROWS = 50_000, 100

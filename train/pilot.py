@@ -23,7 +23,8 @@ from scoring.hashing import lowest_hashes
 from scoring.progress import progress_bar
 from scoring.scorers.settings import Pilot
 from scoring.scorers.sides import Scored, SideScorer, Text
-from scoring.tables import SIDES, Shard, map_table, stored_metadata, table_blocks
+from scoring.storage import SIDES
+from scoring.tables import Shard, map_table, stored_metadata, table_blocks
 from scoring.tensor_files import write_tensors
 from train.budget import Budget
 from train.forced import forced

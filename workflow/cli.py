@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
 from scoring.curriculum.pacing import INITIAL_COMPETENCE
@@ -42,6 +43,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="gradatim", description="Curriculum learning for machine translation."
     )
+    parser.add_argument("--version", action="version", version=f"gradatim {version('gradatim')}")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("run", help="build targets in this folder; takes Snakemake's arguments")
     show = commands.add_parser(

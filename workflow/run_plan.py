@@ -128,7 +128,7 @@ class RunPlan:
 
     def reverse_model(self, corpus: str) -> str:
         """The model that back-translates this corpus's monolingual text."""
-        return self._folders(corpus + REVERSE, self.recipe(corpus), "baseline")[0] + "/model.pt"
+        return self.baselines(corpus + REVERSE)[0] + "/model.pt"
 
     def experiment(
         self, corpus: str, scorer: str, pacing: str, variant: str | None = None

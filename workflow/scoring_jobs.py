@@ -14,8 +14,8 @@ import polars as pl
 
 from scoring.scorers.settings import Scorer, SidedScorer
 from scoring.scorers.sides import SideScorer, Text
-from scoring.storage import parts_folder, read_json, write_json
-from scoring.tables import SIDES, WHOLE, Shard, read_table, table_blocks, write_blocks, write_table
+from scoring.storage import SIDES, parts_folder, read_json, write_json
+from scoring.tables import WHOLE, Shard, read_table, table_blocks, write_blocks, write_table
 from workflow.commands import scorer_module
 
 _SHARD_SCHEMA = pl.Schema({"side": pl.String, "row": pl.Int64, "score": pl.Float64})

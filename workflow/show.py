@@ -10,7 +10,8 @@ from tabulate import tabulate
 from scoring.blocks import compacted
 from scoring.correlation import spearman
 from scoring.errors import InputError, unknown
-from scoring.tables import SIDES, read_table, row_count, scan_table, table_blocks
+from scoring.storage import SIDES
+from scoring.tables import read_table, row_count, scan_table, table_blocks
 from scoring.word_counts import count_words
 from workflow.examples import easy_medium_hard
 

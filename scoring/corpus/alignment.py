@@ -6,7 +6,7 @@ agreement is strong, and a slip of even one line takes it to about zero.
 
 import polars as pl
 
-from scoring.tables import SIDES
+from scoring.storage import SIDES
 
 WINDOW_LINES = 50
 FEWEST_LINES = 15

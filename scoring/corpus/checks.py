@@ -10,7 +10,7 @@ from scoring.corpus.identify import check_direction
 from scoring.corpus.read import Reading
 from scoring.corpus.readers.pairs import INVALID_BYTES, MALFORMED
 from scoring.errors import InputError
-from scoring.tables import SIDES
+from scoring.storage import SIDES
 
 # More unreadable pairs than this is a wrong encoding or format, not damage.
 DAMAGE_LIMIT = (10, 0.02)  # pairs, and share of the entry

@@ -7,7 +7,7 @@ import polars as pl
 from scoring.corpus.readers.pairs import INVALID_BYTES, MALFORMED
 from scoring.corpus.settings import Cleaning
 from scoring.rewrite import rewrite_matching
-from scoring.tables import SIDES
+from scoring.storage import SIDES
 from scoring.words import MAYBE_DECOMPOSED, composed, sentence_keys
 
 KEYS = tuple(f"{side}_key" for side in SIDES)

@@ -10,7 +10,8 @@ from scoring.chunks import Chunks
 from scoring.corpus.settings import SYNTHETIC_ORIGIN
 from scoring.curriculum.sentences import Sentences
 from scoring.curriculum.vocabulary import Vocabulary
-from scoring.tables import SIDES, map_table, write_blocks
+from scoring.storage import SIDES
+from scoring.tables import map_table, write_blocks
 
 SPACE_SYMBOL = "\u2581"
 

@@ -26,7 +26,8 @@ from scoring.corpus.settings import CorpusData, Noise
 from scoring.corpus.split import PART, linked_groups, split_off
 from scoring.hashing import pair_hashes
 from scoring.spill import Spill, Spilled
-from scoring.tables import PAIR_COLUMNS, SIDES
+from scoring.storage import SIDES
+from scoring.tables import PAIR_COLUMNS
 
 IS_KEPT = pl.col("reason").is_null()
 IS_TRAIN = pl.col("part") == "train"

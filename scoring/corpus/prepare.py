@@ -15,8 +15,8 @@ from scoring.corpus.read import read_entry
 from scoring.corpus.settings import PARTS, CorpusData
 from scoring.errors import InputError
 from scoring.spill import spill_in
-from scoring.storage import write_json
-from scoring.tables import PAIR_COLUMNS, SIDES, table_blocks, write_blocks
+from scoring.storage import SIDES, write_json
+from scoring.tables import PAIR_COLUMNS, table_blocks, write_blocks
 
 
 def prepare_corpus(

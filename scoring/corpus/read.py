@@ -23,7 +23,7 @@ from scoring.corpus.readers.tmx import read_tmx
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError
 from scoring.rewrite import rewrite_matching
-from scoring.tables import SIDES
+from scoring.storage import SIDES
 
 _FORMATS = {
     **dict.fromkeys(["csv", "tsv", "tab", "txt"], "csv"),

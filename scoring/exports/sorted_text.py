@@ -9,8 +9,8 @@ import polars as pl
 from scoring.blocks import in_threads
 from scoring.ranking import ranked
 from scoring.spill import reordered
-from scoring.storage import written_aside
-from scoring.tables import SIDES, table_blocks
+from scoring.storage import SIDES, written_aside
+from scoring.tables import table_blocks
 
 BUCKET_PAIRS = 1_000_000
 

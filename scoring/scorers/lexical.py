@@ -12,7 +12,8 @@ from scoring.chunks import Chunks, offsets_of
 from scoring.curriculum.sentences import Sentences
 from scoring.hashing import lowest_hashes, pair_hashes
 from scoring.scorers.settings import Lexical
-from scoring.tables import SIDES, map_table, write_blocks
+from scoring.storage import SIDES
+from scoring.tables import map_table, write_blocks
 from scoring.word_alignment import ROUNDS, Aligner
 from scoring.words import words
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from scoring.blocks import compacted
-from scoring.storage import read_json
-from scoring.tables import SIDES, read_table, stored_metadata, table_blocks
+from scoring.storage import SIDES, read_json
+from scoring.tables import read_table, stored_metadata, table_blocks
 from workflow.examples import easy_medium_hard
 from workflow.report.runs import Json
 

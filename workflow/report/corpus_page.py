@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from scoring.correlation import spearman
-from scoring.tables import SIDES, scan_table
+from scoring.storage import SIDES
+from scoring.tables import scan_table
 from scoring.word_counts import count_words
 from workflow.report import charts, corpus_data
 from workflow.report.page import Charts, write_page
