@@ -12,6 +12,7 @@ from scoring.errors import InputError
 
 FORMAT_VERSION = 1
 SIDES = ("source", "target")
+BLOCK_ROWS = 50_000  # of a table, in memory at a time
 
 
 @contextmanager

@@ -11,10 +11,10 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from scoring.blocks import in_threads, resized
-from scoring.storage import SIDES, damaged, parquet_metadata, written_aside
+from scoring.storage import BLOCK_ROWS, SIDES, damaged, parquet_metadata, written_aside
 
 PAIR_COLUMNS = ("id", *SIDES, "origin", "line")
-BLOCK_ROWS, STRETCH_ROWS = 50_000, 100
+STRETCH_ROWS = 100
 # Columns with few distinct values, which Parquet stores well as a dictionary.
 _REPETITIVE = ["origin", "reason", *(f"{side}_ids.list.element" for side in SIDES)]
 _Result = TypeVar("_Result")

@@ -57,17 +57,22 @@ def is_news(record: logging.LogRecord) -> bool:
 
 def code_digest(module: str) -> str:
     """Of a module, the project's modules that it imports, and their templates."""
-    files: set[Path] = set()
-    waiting = [module]
+    texts, waiting = {}, [module]
     while waiting:
-        path = ROOT / f"{waiting.pop().replace('.', '/')}.py"
-        if path not in files and path.is_file():
-            files.update([path, *path.parent.glob(f"{path.stem}.*.j2")])
-            for package, names in _IMPORT.findall(_text(path)):
-                waiting += [package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))]
-    return hashlib.sha256("".join(map(_text, sorted(files))).encode()).hexdigest()[:12]
+        if (name := waiting.pop()) not in texts:
+            texts[name], imported = _source(name)
+            waiting += imported
+    return hashlib.sha256(b"".join(texts[name] for name in sorted(texts))).hexdigest()[:12]
 
 
 @cache
-def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8")
+def _source(module: str) -> tuple[bytes, list[str]]:
+    """Its code and templates, and the names that it imports. A name that is no module has neither."""
+    path = ROOT / f"{module.replace('.', '/')}.py"
+    if not path.is_file():
+        return b"", []
+    imported = []
+    for package, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
+        imported += [package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))]
+    files = path, *sorted(path.parent.glob(f"{path.stem}.*.j2"))
+    return b"".join(file.read_bytes() for file in files), imported

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import polars as pl
 
-from scoring import tables
 from scoring.blocks import resized
 from scoring.corpus.archives import Source, is_archive
 from scoring.corpus.languages import find_languages
@@ -23,7 +22,7 @@ from scoring.corpus.readers.tmx import read_tmx
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError
 from scoring.rewrite import rewrite_matching
-from scoring.storage import SIDES
+from scoring.storage import BLOCK_ROWS, SIDES
 
 _FORMATS = {
     **dict.fromkeys(["csv", "tsv", "tab", "txt"], "csv"),
@@ -58,7 +57,7 @@ def read_entry(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Pat
         if is_two_files
         else (_one_file(sources[0], entry, languages), _format(sources[0], entry) != "tmx")
     )
-    blocks = resized(filter(len, found), tables.BLOCK_ROWS)
+    blocks = resized(filter(len, found), BLOCK_ROWS)
     if (first := next(blocks, None)) is None:
         raise InputError(f"{' and '.join(map(str, sources))}: empty, 0 pairs read.")
     return Reading(

@@ -16,8 +16,8 @@ from scoring.curriculum.sentences import Sentences
 from scoring.curriculum.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
 from scoring.errors import InputError
 from scoring.hashing import lowest_hashes, pair_hashes
-from scoring.storage import SIDES, written_aside
-from scoring.tables import BLOCK_ROWS, map_table, spread_over
+from scoring.storage import BLOCK_ROWS, SIDES, written_aside
+from scoring.tables import map_table, spread_over
 
 RESERVED_PIECES = 4 + 256  # control symbols and bytes
 CHARACTER_COVERAGE = 0.9995

@@ -8,8 +8,8 @@ import polars as pl
 
 from scoring.errors import InputError
 from scoring.exports.sorted_text import write_tsv
-from scoring.storage import read_json, written_aside
-from scoring.tables import BLOCK_ROWS, read_table
+from scoring.storage import BLOCK_ROWS, read_json, written_aside
+from scoring.tables import read_table
 
 NO_PAIR = "no_pair"
 

@@ -73,6 +73,7 @@ def test_a_corpus_in_small_blocks_gives_the_same_files(prepare, aligned, demo_pa
 
     def built(block, shard, threads):
         monkeypatch.setattr(pl, "thread_pool_size", lambda: threads)
+        monkeypatch.setattr("scoring.corpus.read.BLOCK_ROWS", block)
         monkeypatch.setattr("scoring.tables.BLOCK_ROWS", block)
         monkeypatch.setattr("scoring.shards.SHARD_PAIRS", shard)
         monkeypatch.setattr("scoring.shards.SAMPLE_PAIRS", 200)

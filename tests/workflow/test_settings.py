@@ -1,5 +1,6 @@
 import hashlib
 import json
+import shutil
 
 import pytest
 import yaml
@@ -177,18 +178,24 @@ def test_variants_and_shorter_budgets():
     assert runs.needs_baseline("fren", short.name, "length_perplexity")
 
 
-def test_a_rules_code_digest_covers_its_imports_and_no_more(monkeypatch):
+@pytest.mark.parametrize(
+    "edited, expected",
+    [
+        ("scoring/words.py", [1, 0, 0]),
+        ("scoring/curriculum/sampler.py", [0, 1, 0]),
+        ("workflow/report/page.html.j2", [0, 0, 1]),
+    ],
+)
+def test_a_rules_code_digest_covers_its_imports_and_no_more(
+    monkeypatch, tmp_path, edited, expected
+):
     modules = ("scoring.scorers.rarity", "train.run", "workflow.report.index_page")
     before = [commands.code_digest(module) for module in modules]
-    original = commands._text
-    for edited, expected in {
-        "words.py": [1, 0, 0],
-        "sampler.py": [0, 1, 0],
-        "page.html.j2": [0, 0, 1],
-    }.items():
-        monkeypatch.setattr(
-            commands, "_text", lambda path, name=edited: original(path) + "#" * (path.name == name)
-        )
-        assert [
-            commands.code_digest(module) != old for module, old in zip(modules, before, strict=True)
-        ] == expected
+    for package in ("scoring", "train", "workflow"):
+        shutil.copytree(commands.ROOT / package, tmp_path / package)
+    with (tmp_path / edited).open("a") as stream:
+        stream.write("#")
+    monkeypatch.setattr(commands, "ROOT", tmp_path)
+    monkeypatch.setattr(commands, "_source", commands._source.__wrapped__)
+    after = map(commands.code_digest, modules)
+    assert [new != old for new, old in zip(after, before, strict=True)] == expected

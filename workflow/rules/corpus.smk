@@ -56,7 +56,7 @@ rule prepare:
         ),
     log:
         "data/{corpus}/logs/prepare.log",
-    threads: threads_for("prepare")
+    threads: threads_for("prepare", CPUS)
     resources:
         **resources("prepare", lambda w, input: millions_in(input)),
     params:

@@ -1,6 +1,6 @@
 # From training pairs to scores, ranks and sorted shards.
 
-from scoring.scorers.settings import KINDS
+from scoring.scorers.settings import KINDS, TorchScorer
 
 FITTED = "data/{corpus}/raw_scores/{scorer}.shards/fitted"
 SCORE_SHARD = "data/{corpus}/raw_scores/{scorer}.shards/{number}-of-{shards}.parquet"
@@ -22,6 +22,11 @@ def scoring_needs(wildcards):
 
 def last_job_needs(wildcards):
     return NEEDS["sort"] if plan.score_shards(wildcards.scorer) else scoring_needs(wildcards)
+
+
+def scoring_cpus(wildcards):
+    is_neural = isinstance(plan.scorers.get(wildcards.scorer), TorchScorer)
+    return CPUS if is_neural else cpus_for_corpus(wildcards)
 
 
 def score_shards(wildcards):
@@ -56,7 +61,7 @@ for kind in KINDS:
             "data/{corpus}/logs/score-{scorer}.log",
         benchmark:
             "data/{corpus}/logs/score-{scorer}.tsv"
-        threads: threads_for(last_job_needs)
+        threads: threads_for(last_job_needs, scoring_cpus)
         resources:
             **resources(last_job_needs),
             gpu=lambda w: 0 if plan.score_shards(w.scorer) else plan.scorer_gpus(w.scorer),
@@ -81,7 +86,7 @@ rule fit_scorer:
         "data/{corpus}/logs/score-{scorer}.fit.log",
     benchmark:
         "data/{corpus}/logs/score-{scorer}.fit.tsv"
-    threads: threads_for(scoring_needs)
+    threads: threads_for(scoring_needs, scoring_cpus)
     resources:
         **resources(lambda w: scoring_needs(w).to_fit()),
         gpu=lambda w: plan.scorer_gpus(w.scorer),

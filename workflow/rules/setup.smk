@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from scoring.errors import InputError
+from scoring.storage import BLOCK_ROWS
 from workflow.commands import JOB, call, is_news
 from workflow.config_file import holds_settings
 from workflow.locks import OWNER, name_the_other_run, take_over
@@ -81,7 +82,12 @@ def on_cluster():
     return workflow.remote_exec or workflow.non_local_exec
 
 
-def threads_for(needs, here=CPUS):
+def cpus_for_corpus(wildcards):
+    """A corpus of one block keeps one core busy, so its jobs go side by side."""
+    return 1 if 0 < 1e6 * millions_of_pairs(wildcards.corpus) <= BLOCK_ROWS else CPUS
+
+
+def threads_for(needs, here=cpus_for_corpus):
     """On a cluster a job asks for what it can use; on one machine it takes what is `here`."""
     local = here if callable(here) else lambda w: here
     return lambda w: given(needs, w).threads if on_cluster() else local(w)

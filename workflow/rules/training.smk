@@ -118,7 +118,7 @@ rule back_translate:
         "data/{corpus}/back-translated.parquet",
     log:
         "data/{corpus}/logs/back-translate.log",
-    threads: threads_for("back-translate")
+    threads: threads_for("back-translate", CPUS)
     resources:
         **resources("back-translate"),
         gpu=lambda w: gpus_for(runs.recipe(w.corpus).settings.device),

@@ -9,9 +9,10 @@ from itertools import islice
 import polars as pl
 
 from scoring.corpus.languages import find_languages, find_roles, is_generic_label
-from scoring.corpus.readers.pairs import BLOCK_ROWS, MALFORMED, is_blank
+from scoring.corpus.readers.pairs import MALFORMED, is_blank
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError
+from scoring.storage import BLOCK_ROWS
 
 HEADER_SEARCH_ROWS = 20
 SAMPLE_ROWS = 200

@@ -5,12 +5,13 @@ from itertools import islice
 
 import polars as pl
 
+from scoring.storage import BLOCK_ROWS
+
 # `reason` is set where a row could not be read as a pair.
 SCHEMA = pl.Schema(
     {"line": pl.Int64, "source": pl.String, "target": pl.String, "reason": pl.String}
 )
 MALFORMED, INVALID_BYTES = "malformed", "invalid_bytes"
-BLOCK_ROWS = 50_000
 
 Row = tuple[int, str, str, str | None]
 

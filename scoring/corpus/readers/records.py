@@ -14,10 +14,11 @@ import pyarrow.parquet as pq
 
 from scoring.corpus.archives import Source, is_packed
 from scoring.corpus.readers.columns import column_places
-from scoring.corpus.readers.pairs import BLOCK_ROWS, MALFORMED, Row, in_blocks
+from scoring.corpus.readers.pairs import MALFORMED, Row, in_blocks
 from scoring.corpus.readers.text import INVALID, TextFile
 from scoring.corpus.settings import Entry
 from scoring.errors import InputError
+from scoring.storage import BLOCK_ROWS
 
 NESTED = "translation"
 # An array with a record a line reads the same.

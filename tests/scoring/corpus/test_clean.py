@@ -109,7 +109,7 @@ def test_a_language_unknown_to_the_identifier_loses_nothing(prepare, aligned):
 
 
 def test_languages_are_judged_alike_in_several_processes(prepare, aligned, demo_pairs, monkeypatch):
-    monkeypatch.setattr("scoring.tables.BLOCK_ROWS", 10)
+    monkeypatch.setattr("scoring.corpus.read.BLOCK_ROWS", 10)
     monkeypatch.setattr(identify, "PAIRS_WORTH_A_PROCESS", 10)
     monkeypatch.setattr(pl, "thread_pool_size", lambda: 2)
     entry = aligned([*demo_pairs[:77], BAD["wrong_language"][0], *demo_pairs[77:120]])
