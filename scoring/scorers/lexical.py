@@ -8,14 +8,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scoring.blocks import in_threads, tallied
-from scoring.chunks import Chunks, offsets_of
+from scoring.chunks import Chunks
 from scoring.curriculum.sentences import Sentences
 from scoring.hashing import lowest_hashes, pair_hashes
 from scoring.scorers.settings import Lexical
+from scoring.scorers.token_sums import chunk_tokens
 from scoring.storage import SIDES
 from scoring.tables import map_table, write_blocks
 from scoring.word_alignment import ROUNDS, Aligner
-from scoring.words import words
 
 # A word's first letters stand for it, so that its forms share their counts.
 STEM_LETTERS = 5
@@ -59,9 +59,8 @@ def score(table: Path, output: Path, settings: Lexical) -> None:
 class _Stemmed:
     def __init__(self, sentences: pl.Series) -> None:
         self._chunks = Chunks.of(sentences)
-        lists = self._chunks.distinct.to_frame().select(words(pl.first())).to_series()
-        self._stems = lists.explode(empty_as_null=False).str.head(STEM_LETTERS)
-        self._offsets = offsets_of(lists)
+        words, self._offsets = chunk_tokens(self._chunks, "word")
+        self._stems = words.str.head(STEM_LETTERS)
 
     def counts(self) -> pl.DataFrame:
         counts = self._chunks.counts().repeat(np.diff(self._offsets))

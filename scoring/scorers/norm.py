@@ -10,16 +10,19 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from gensim.models import FastText, KeyedVectors
+from numpy.typing import NDArray
 
 from scoring.blocks import in_slices
 from scoring.curriculum.sentences import Rows
 from scoring.errors import InputError
 from scoring.hashing import lowest_hashes, text_hashes
 from scoring.scorers.settings import Norm
-from scoring.scorers.sides import Scored, SideScorer, Text, check_known, reduced, tokens
+from scoring.scorers.sides import Scored, SideScorer, Text, check_known, tokens
+from scoring.scorers.token_sums import summed_costs
 from scoring.tables import Shard, read_table, write_table
 
 LEAST_COUNT = 5
+LARGEST_VALUE = 10_000  # in a user's vectors, so that no sum overflows
 # fastText's own defaults, but for a smaller table of character n-grams.
 SKIP_GRAM = {"sg": 1, "vector_size": 100, "alpha": 0.05, "sample": 1e-4, "bucket": 200_000}
 # Short of this many words, the text is read several times, or the vectors would barely move.
@@ -38,14 +41,14 @@ class Scorer(SideScorer[Norm]):
 
     def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
         words, norms = read_table(text.fitted / _NORMS)
-        # A word too rare to have a vector is as hard as any.
-        norm = pl.element().replace_strict(words, norms, default=norms.max())
 
-        def summed(sentences: pl.Series) -> pl.Series:
-            sums = _words(sentences, self.settings).list.eval(norm).list.sort().list.sum()
-            return reduced(sums, sentences, self.settings)
+        def costs(found: pl.Series) -> NDArray[np.float64]:
+            # A word too rare to have a vector is as hard as any.
+            return (
+                found.cast(pl.String).replace_strict(words, norms, default=norms.max()).to_numpy()
+            )
 
-        return text.scored(summed, shard)
+        return text.scored(lambda sentences: summed_costs(sentences, costs, self.settings), shard)
 
 
 def _words(sentences: pl.Series, settings: Norm) -> pl.Series:
@@ -75,10 +78,11 @@ def _learned(text: Text, settings: Norm) -> KeyedVectors:
     sample = _words(chosen.to_series(), settings)
     # One worker, because several would race and give other vectors each time.
     model = FastText(**SKIP_GRAM, min_count=LEAST_COUNT, seed=settings.seed, workers=1)
-    model.build_vocab(_Epochs(sample))
+    words = sample.explode(empty_as_null=False).to_frame("word")
+    model.build_vocab_from_freq(dict(words.group_by("word", maintain_order=True).len().iter_rows()))
     if not len(model.wv):
         raise InputError(f"norm needs more text: no word occurs {LEAST_COUNT} times.")
-    epochs = min(MOST_EPOCHS, -(-WANTED_WORDS // model.corpus_total_words))
+    epochs = min(MOST_EPOCHS, -(-WANTED_WORDS // len(words)))
     model.train(_Epochs(sample), total_examples=len(sample), epochs=epochs)
     return model.wv
 
@@ -91,5 +95,9 @@ def _loaded(path: Path, text: Text, settings: Norm) -> KeyedVectors:
             f"{path} is not in the text format of word2vec and fastText, whose first line gives the "
             f"numbers of words and of dimensions: {str(error)[:100]}"
         ) from error
+    if not (np.abs(vectors.vectors) < LARGEST_VALUE).all():
+        raise InputError(
+            f"{path} holds a value that is not a number, or is over {LARGEST_VALUE:,}."
+        )
     check_known(path, vectors, text, settings.unit)
     return vectors

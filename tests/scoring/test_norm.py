@@ -22,6 +22,7 @@ def test_a_users_vectors_against_written_out_values(score, write, saved):
         (VECTORS, "knows only 0%"),
         (VECTORS[4:], "first line"),
         (VECTORS[:-8], "first line"),
+        (VECTORS.replace("0.6", "nan"), "not a number"),
         (None, "more text"),
     ],
 )

@@ -1,0 +1,31 @@
+"""Adds up a cost for each token of a sentence, looking at each distinct chunk once."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from scoring.chunks import Chunks, offsets_of, sums_between
+from scoring.curriculum.sentences import Rows
+from scoring.scorers.settings import TextScorer, Unit
+from scoring.scorers.sides import reduced, tokens
+
+# Costs are added as integers. The sum is then the same in any word order, so ties stay ties.
+STEPS_A_UNIT = 2**32
+
+
+def chunk_tokens(chunks: Chunks, unit: Unit) -> tuple[pl.Series, Rows]:
+    """The tokens of the distinct chunks, end to end, and each chunk's offset in them."""
+    split = pl.concat_list(pl.first()) if unit == "piece" else tokens(unit)
+    lists = chunks.distinct.to_frame().select(split).to_series()
+    return lists.explode(empty_as_null=False), offsets_of(lists)
+
+
+def summed_costs(
+    sentences: pl.Series, costs: Callable[[pl.Series], NDArray[np.float64]], settings: TextScorer
+) -> pl.Series:
+    chunks = Chunks.of(sentences)
+    found, offsets = chunk_tokens(chunks, settings.unit)
+    by_chunk = sums_between(np.rint(costs(found) * STEPS_A_UNIT).astype(np.int64), offsets)
+    return reduced(pl.Series(chunks.sums(by_chunk) / STEPS_A_UNIT), sentences, settings)
