@@ -1,4 +1,4 @@
-"""Times exact `bert` against minicons, on short and long sentences. Models are loaded off the clock."""
+"""Times exact `bert`, or `causal`, against minicons, on short and long sentences. Models are loaded off the clock."""
 
 import argparse
 import json
@@ -15,7 +15,7 @@ from workflow.commands import KEEP_MEMORY
 
 TIMER = """
 import json, sys, time
-model, option, sentences = json.load(sys.stdin)
+model, is_causal, option, sentences = json.load(sys.stdin)
 {setup}
 score(["Bonjour."])
 started = time.perf_counter()
@@ -23,27 +23,31 @@ scores = list(score(sentences))
 print(json.dumps([time.perf_counter() - started, scores]))
 """
 OURS = """
-from scoring.neural.masked import MaskedScorer
-from scoring.scorers.settings import Bert
-score = MaskedScorer(Bert(model=model, precision=option, device="cpu")).score
+from scoring.neural import causal, masked
+from scoring.scorers.settings import Bert, Causal
+scorer, settings = (causal.CausalScorer, Causal) if is_causal else (masked.MaskedScorer, Bert)
+score = scorer(settings(model=model, precision=option, device="cpu")).score
 """
 PEER = """
-from minicons.scorer import MaskedLMScorer
-scorer = MaskedLMScorer(model, "cpu")
+from minicons.scorer import IncrementalLMScorer, MaskedLMScorer
+scorer = (IncrementalLMScorer if is_causal else MaskedLMScorer)(model, "cpu")
+def costs_of(some):
+    start = {"bos_token": True} if is_causal else {}
+    return scorer.sequence_score(some, lambda x: -x.sum().item(), **start)
 def score(sentences):
     order = sorted(sentences, key=lambda text: len(scorer.tokenizer.tokenize(text)))
     batches = [order[start : start + option] for start in range(0, len(order), option)]
-    costs = [each for some in batches for each in scorer.sequence_score(some, lambda x: -x.sum().item())]
+    costs = [each for some in batches for each in costs_of(some)]
     return map(dict(zip(order, costs)).get, sentences)
 """
 
 
 def timed(
-    python: str | Path, setup: str, option: str | int, sentences: list[str]
+    python: str | Path, setup: str, option: str | int, sentences: list[str], causal: str | None
 ) -> tuple[float, list[float]]:
     done = subprocess.run(
         ["env", *KEEP_MEMORY, python, "-c", TIMER.format(setup=setup)],
-        input=json.dumps([MULTILINGUAL_BERT, option, sentences]),
+        input=json.dumps([causal or MULTILINGUAL_BERT, bool(causal), option, sentences]),
         capture_output=True,
         text=True,
     )
@@ -57,6 +61,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds mirror/ and samples/")
     parser.add_argument("python", type=Path, help="of an environment with minicons")
+    parser.add_argument("--causal", metavar="MODEL", help="in place of multilingual BERT")
     parser.add_argument("--short", type=int, default=60, help="Tatoeba sentences")
     parser.add_argument("--long", type=int, default=10, help="newstest sentences")
     parser.add_argument("--batches", type=int, nargs="+", default=[1, 4], help="minicons' sizes")
@@ -69,12 +74,15 @@ def main() -> None:
         ("long", read_pairs(arguments.data, ("en", "de"), **news), arguments.long),
     ):
         sentences = pairs["source"].unique(maintain_order=True).sample(count, seed=1).to_list()
-        runs = {size: timed(arguments.python, PEER, size, sentences) for size in arguments.batches}
+        runs = {
+            size: timed(arguments.python, PEER, size, sentences, arguments.causal)
+            for size in arguments.batches
+        }
         for size, (seconds, _) in runs.items():
             print(f"{name}: minicons in batches of {size}: {count / seconds:.2f} sentences/s")
         peer, expected = min(runs.values())
         for precision in arguments.precisions:
-            seconds, scores = timed(sys.executable, OURS, precision, sentences)
+            seconds, scores = timed(sys.executable, OURS, precision, sentences, arguments.causal)
             print(
                 f"{name}: gradatim, {precision}: {count / seconds:.2f} sentences/s, "
                 f"{peer / seconds:.1f}x; largest gap {np.abs(np.subtract(scores, expected)).max():.4f} "

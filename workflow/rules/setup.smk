@@ -1,5 +1,7 @@
 # Settings, the user's own rules, and the share of the machine.
 
+import atexit
+import gc
 import json
 import os
 import sys
@@ -37,6 +39,7 @@ def checked(function):
     return wrapped
 
 
+atexit.register(gc.freeze)  # collecting garbage at exit would be a tenth of a short run
 logger.addFilter(is_news)
 logger.addFilter(name_the_other_run)
 
