@@ -1,4 +1,4 @@
-"""Times exact `bert`, or `causal`, against minicons, on short and long sentences. Models are loaded off the clock."""
+"""Times exact `bert`, or `causal`, against minicons. Models are loaded off the clock."""
 
 import argparse
 import json

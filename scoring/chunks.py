@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from numpy.typing import NDArray
 
 
@@ -17,9 +18,20 @@ class Chunks:
 
     @classmethod
     def of(cls, sentences: pl.Series) -> "Chunks":
-        lists = sentences.str.split(" ") if sentences.dtype == pl.String else sentences
-        encoded = lists.explode(empty_as_null=False).to_arrow().dictionary_encode()
-        return cls(pl.Series(encoded.dictionary), encoded.indices.to_numpy(), offsets_of(lists))
+        if sentences.dtype != pl.String:
+            encoded = sentences.explode(empty_as_null=False).to_arrow().dictionary_encode()
+            return cls(
+                pl.Series(encoded.dictionary), encoded.indices.to_numpy(), offsets_of(sentences)
+            )
+        # Each chunk keeps the space after it, so that the text is cut up without being copied.
+        text, starts = joined_bytes(sentences)
+        cuts = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord(" ")) + 1)
+        buffers = [None, pa.py_buffer(cuts), pa.py_buffer(text)]
+        encoded = pa.Array.from_buffers(
+            pa.large_string(), len(cuts) - 1, buffers
+        ).dictionary_encode()
+        distinct = pl.Series(encoded.dictionary).str.strip_suffix(" ")
+        return cls(distinct, encoded.indices.to_numpy(), np.searchsorted(cuts, starts))
 
     def counts(self) -> NDArray[np.int64]:
         return np.bincount(self.numbers, minlength=len(self.distinct))
@@ -27,6 +39,13 @@ class Chunks:
     def sums(self, values: NDArray[np.int64]) -> NDArray[np.int64]:
         """By sentence, given a value for each distinct chunk."""
         return sums_between(values.take(self.numbers), self.offsets)
+
+
+def joined_bytes(sentences: pl.Series) -> tuple[bytes, NDArray[np.int64]]:
+    """The sentences with a space after each; and where each starts, then where the last ends."""
+    text = sentences.str.join(" ").cast(pl.Binary).item() + b" " if len(sentences) else b""
+    spans = sentences.str.len_bytes().to_numpy() + 1
+    return text, np.append(0, np.cumsum(spans, dtype=np.int64))
 
 
 def offsets_of(lists: pl.Series) -> NDArray[np.int64]:

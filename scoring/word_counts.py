@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from scoring.blocks import in_slices
+from scoring.chunks import joined_bytes
 from scoring.words import words
 
 SPACE, IN_RUN, ALONE, UNSEEN = range(4)
@@ -17,18 +19,14 @@ BLOCK_SENTENCES = 8000
 def count_words(texts: pl.Series) -> pl.Series:
     kinds = np.full(0x110000, UNSEEN, dtype=np.uint8)  # by code point
     ascii_kinds = _kinds_of(np.arange(128, dtype=np.uint32), kinds).tobytes().ljust(256, b"\0")
-    spans = texts.str.len_bytes().to_numpy().astype(np.int64) + 1
     counts = []
-    for start in range(0, len(texts), BLOCK_SENTENCES):
-        rows = slice(start, start + BLOCK_SENTENCES)
-        text = texts[rows].str.join(" ").cast(pl.Binary).item() + b" "
+    for block in in_slices(texts, BLOCK_SENTENCES):
+        text, starts = joined_bytes(block)
         kind = _byte_kinds(text, ascii_kinds, kinds)
         in_run = kind == IN_RUN
         starts_word = kind != SPACE
         starts_word[1:] &= ~(in_run[1:] & in_run[:-1])
-        counts.append(
-            np.add.reduceat(starts_word, np.cumsum(spans[rows]) - spans[rows], dtype=np.int32)
-        )
+        counts.append(np.add.reduceat(starts_word, starts[:-1], dtype=np.int32))
     return pl.Series(np.concatenate(counts))
 
 

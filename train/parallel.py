@@ -51,7 +51,7 @@ class Team:
             os.getenv(RENDEZVOUS),
         )
         backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
-        store = distributed.FileStore(path, team.size) if path else None
+        store = distributed.FileStore(path, team.size) if path else None  # type: ignore[attr-defined]
         distributed.init_process_group(backend, None, PATIENCE, team.size, team.rank, store)
         return team
 

@@ -1,5 +1,7 @@
 """Where blocks, buckets and shards happen to end changes no result."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from scoring.blocks import resized, tallied
+from scoring.chunks import Chunks
 from scoring.corpus.encode import encode_pairs
 from scoring.corpus.settings import SubwordSettings
 from scoring.corpus.subwords import learn_subwords
@@ -149,3 +152,12 @@ def test_a_truncated_table_is_named(tmp_path, read, size):
     path.write_bytes(path.read_bytes()[:size])
     with pytest.raises(InputError, match=r"a\.parquet is damaged or cut short"):
         read(path)
+
+
+@given(st.lists(st.text(" aé猫\x00", max_size=8), max_size=6))
+def test_chunks_are_what_spaces_divide(sentences):
+    chunks = Chunks.of(pl.Series(sentences, dtype=pl.String))
+    flat = chunks.distinct.gather(chunks.numbers).to_list()
+    found = [flat[start:end] for start, end in pairwise(chunks.offsets)]
+    assert found == [sentence.split(" ") for sentence in sentences]
+    assert sorted(chunks.distinct) == sorted(set(flat))
