@@ -9,45 +9,21 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.common import TATOEBA, read_pairs, write_aligned
+from benchmarks.common import Languages, clean_corpora, read_pairs, whole_corpus
 from scoring.corpus.prepare import prepare_corpus
 from scoring.corpus.settings import CorpusData
 
-Languages = tuple[str, str]
 NOISE_SHARE = 0.05  # for each kind
-
-
-def clean_corpora(data: Path) -> dict[str, tuple[Languages, pl.DataFrame]]:
-    def aligned(pattern: str, source: str, target: str) -> tuple[Languages, pl.DataFrame]:
-        files = (sorted((data / "samples").glob(pattern.format(code))) for code in (source, target))
-        entries = (
-            {source: str(one), target: str(other)} for one, other in zip(*files, strict=True)
-        )
-        return (source, target), pl.concat(
-            read_pairs(Path(), (source, target), **entry) for entry in entries
-        )
-
-    anki = read_pairs(
-        data, ("en", "vi"), file="samples/manythings/vie-eng.zip", columns=["en", "vi"]
-    )
-    return {
-        "Tatoeba fr-en": (("fr", "en"), read_pairs(data, ("fr", "en"), file=TATOEBA)),
-        "Tatoeba en-vi": (("en", "vi"), anki),
-        "newstest de-en": aligned("wmt-plain/*.{}.gz", "de", "en"),
-        "TED fr-en": aligned("iwslt16/*.{}.xml", "fr", "en"),
-        "TED en-vi": aligned("iwslt15-stanford/*.{}", "en", "vi"),
-    }
 
 
 def rejected(pairs: pl.DataFrame, languages: Languages) -> pl.DataFrame:
     """The rows that default cleaning rejects, duplicates aside."""
     with tempfile.TemporaryDirectory() as name, contextlib.redirect_stderr(io.StringIO()):
         folder = Path(name)
-        entry = write_aligned(pairs, folder, languages)
-        corpus = {"languages": languages, "train": entry, "split": {"dev": 0, "test": 0}}
+        corpus = whole_corpus(pairs, folder, languages)
         prepare_corpus(
             CorpusData.model_validate(corpus),
-            {file: folder / file for file in entry.values()},
+            {file: folder / file for file in corpus["train"].values()},
             folder,
         )
         return pl.read_parquet(folder / "rejected.parquet").filter(pl.col("reason") != "duplicate")

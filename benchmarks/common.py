@@ -14,6 +14,7 @@ from scoring.corpus.read import read_entry, tidy
 from scoring.corpus.settings import Entry
 from scoring.storage import SIDES
 
+Languages = tuple[str, str]
 GRADATIM = Path(sys.executable).with_name("gradatim")
 TATOEBA = "mirror/fren/eng_-french.csv.zip"
 # A child's peak memory starts at its parent's, so commands are started from a small process.
@@ -25,10 +26,32 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 """
 
 
-def read_pairs(folder: Path, languages: tuple[str, str], **entry: Any) -> pl.DataFrame:
+def read_pairs(folder: Path, languages: Languages, **entry: Any) -> pl.DataFrame:
     parsed = Entry.model_validate(entry)
     reading = read_entry(parsed, languages, {name: folder / name for name in parsed.locations()})
     return pl.concat(tidy(block, reading.unescape) for block in reading.blocks).select(SIDES)
+
+
+def clean_corpora(data: Path) -> dict[str, tuple[Languages, pl.DataFrame]]:
+    def aligned(pattern: str, source: str, target: str) -> tuple[Languages, pl.DataFrame]:
+        files = (sorted((data / "samples").glob(pattern.format(code))) for code in (source, target))
+        entries = (
+            {source: str(one), target: str(other)} for one, other in zip(*files, strict=True)
+        )
+        return (source, target), pl.concat(
+            read_pairs(Path(), (source, target), **entry) for entry in entries
+        )
+
+    anki = read_pairs(
+        data, ("en", "vi"), file="samples/manythings/vie-eng.zip", columns=["en", "vi"]
+    )
+    return {
+        "Tatoeba fr-en": (("fr", "en"), read_pairs(data, ("fr", "en"), file=TATOEBA)),
+        "Tatoeba en-vi": (("en", "vi"), anki),
+        "newstest de-en": aligned("wmt-plain/*.{}.gz", "de", "en"),
+        "TED fr-en": aligned("iwslt16/*.{}.xml", "fr", "en"),
+        "TED en-vi": aligned("iwslt15-stanford/*.{}", "en", "vi"),
+    }
 
 
 def joined_pairs(data: Path, count: int) -> pl.DataFrame:
@@ -54,13 +77,21 @@ def joined(
 
 
 def write_aligned(
-    pairs: pl.DataFrame, folder: Path, languages: tuple[str, str] = ("fr", "en")
+    pairs: pl.DataFrame, folder: Path, languages: Languages = ("fr", "en")
 ) -> dict[str, str]:
     """Writes two text files, and gives their entry."""
     entry = {code: f"corpus.{code}" for code in languages}
     for side, name in zip(SIDES, entry.values(), strict=True):
         pairs.select(side).write_csv(folder / name, include_header=False, quote_style="never")
     return entry
+
+
+def whole_corpus(
+    pairs: pl.DataFrame, folder: Path, languages: Languages = ("fr", "en")
+) -> dict[str, Any]:
+    """Writes two text files, and gives the settings of a corpus with no dev or test set."""
+    entry = write_aligned(pairs, folder, languages)
+    return {"languages": list(languages), "train": entry, "split": {"dev": 0, "test": 0}}
 
 
 def configure(folder: Path, **settings: Any) -> None:

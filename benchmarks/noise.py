@@ -1,4 +1,4 @@
-"""How well and how fast `lexical` finds the noise that default cleaning lets through, beside eflomal."""
+"""How well and how fast a scorer finds the noise that default cleaning lets through, beside eflomal."""
 
 import argparse
 import tempfile
@@ -7,8 +7,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.cleaning_quality import clean_corpora
-from benchmarks.common import GRADATIM, configure, joined_pairs, timed, write_aligned
+from benchmarks.common import (
+    GRADATIM,
+    clean_corpora,
+    configure,
+    joined_pairs,
+    timed,
+    whole_corpus,
+    write_aligned,
+)
 from scoring.corpus.noise import NOISE_ORIGIN
 from scoring.storage import SIDES
 from scoring.tables import read_table
@@ -41,26 +48,24 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds mirror/ and samples/")
     parser.add_argument("--eflomal", type=Path, help="the path of eflomal-align")
     parser.add_argument("--joined", type=int, help="in place of the real corpora, this many pairs")
+    parser.add_argument("--scorer", default="lexical")
+    parser.add_argument("--only", default="", help="a part of the corpus's name")
     arguments = parser.parse_args()
     data = arguments.data.absolute()
-    corpora = clean_corpora(data)
+    corpora = {name: each for name, each in clean_corpora(data).items() if arguments.only in name}
     if arguments.joined:
         corpora = {"Joined": (("fr", "en"), joined_pairs(data, arguments.joined))}
     for name, (languages, pairs) in corpora.items():
         with tempfile.TemporaryDirectory() as place:
             folder = Path(place)
-            corpus = {
-                "languages": list(languages),
-                "train": write_aligned(pairs, folder, languages),
-            }
-            corpus |= {"split": {"dev": 0, "test": 0}, "noise": {"share": 0.3}}
+            corpus = {**whole_corpus(pairs, folder, languages), "noise": {"share": 0.3}}
             configure(folder, corpora={"noisy": corpus})
-            tables = "data/noisy/train.parquet", "data/noisy/raw_scores/lexical.parquet"
+            tables = "data/noisy/train.parquet", f"data/noisy/raw_scores/{arguments.scorer}.parquet"
             _, (seconds, gigabytes) = (timed(folder, GRADATIM, "run", "-j8", t) for t in tables)
             train, scores = (read_table(folder / table) for table in tables)
             print(f"{name}, {len(train):,} pairs")
             found = separation(train["origin"], scores["difficulty"])
-            print(f"  lexical: {seconds:.1f} s, {gigabytes:.1f} GB; {found}")
+            print(f"  {arguments.scorer}: {seconds:.1f} s, {gigabytes:.1f} GB; {found}")
             if arguments.eflomal:
                 theirs, seconds = eflomal_scores(arguments.eflomal, train, folder)
                 print(f"  eflomal: {seconds:.1f} s; {separation(train['origin'], theirs)}")

@@ -1,6 +1,6 @@
 """Time and memory of each stage on large corpora, and what the trainer then waits for.
 
-python -m benchmarks.scale DATA --pairs 1000 1000000 4500000 45000000
+python -m benchmarks.scale DATA --pairs 1000 20000 1000000 4500000 45000000
 """
 
 import argparse
@@ -38,12 +38,18 @@ OTHERS = {
     "norm": "raw_scores/norm.parquet",
     "length": "raw_scores/length.parquet",
     "random": "raw_scores/random.parquet",
+    "mix": "raw_scores/blend.parquet",
     "table": "difficulty.parquet",
     "page": "../../reports/big.html",
     "aligned": "aligned/rarity",
     "sorted": "sorted/rarity.tsv",
     "paced": "paced/rarity_sqrt.tsv",
     "opustrainer": "opustrainer/rarity_sqrt",
+}
+# Each follows the stage that builds its file.
+COMMANDS = {
+    "table": ["show", "data/big/difficulty.parquet"],
+    "sorted": ["stream", "data/big/sorted/rarity.tsv", "--epochs", "1"],
 }
 TRAINED_STEPS = 150
 
@@ -107,14 +113,21 @@ def time_trainer(shards: Path, run: Path) -> None:
 def measure(arguments: argparse.Namespace, pairs: int, folder: Path) -> None:
     write_corpus(arguments.data, pairs, folder, arguments.scrambled)
     entry, corpus = {"fr": "corpus.fr", "en": "corpus.en"}, folder / "data" / "big"
-    configure(folder, corpora={"big": {"languages": ["fr", "en"], "train": entry}})
+    configure(
+        folder,
+        corpora={"big": {"languages": ["fr", "en"], "train": entry}},
+        scorers={"blend": {"kind": "mix", "weights": {"rarity": 1, "rarity-reversed": 2}}},
+    )
     size = sum((folder / name).stat().st_size for name in entry.values())
     print(f"\n{pairs:,} pairs, {size / 1e6:,.0f} MB")
 
-    def run(name: str, *words: str) -> float:
-        seconds, gigabytes = timed(folder, GRADATIM, "run", "-j8", *words)
+    def shown(name: str, *command: str | Path) -> float:
+        seconds, gigabytes = timed(folder, *command)
         print(f"{name:12} {seconds:7.1f} s {gigabytes:5.1f} GB", flush=True)
         return seconds
+
+    def run(name: str, *words: str) -> float:
+        return shown(name, GRADATIM, "run", "-j8", *words)
 
     if pairs <= 10_000:
         run("dry run", "-n", "reports/big_rarity_sqrt.html")
@@ -134,6 +147,10 @@ def measure(arguments: argparse.Namespace, pairs: int, folder: Path) -> None:
     for name, path in OTHERS.items():
         if name in arguments.stages:
             run(name, os.path.normpath(f"data/big/{path}"))
+            if words := COMMANDS.get(name):
+                shown(
+                    words[0], "bash", "-o", "pipefail", "-c", '"$@" | wc -c', "sh", GRADATIM, *words
+                )
             if name in ("table", "paced"):
                 (corpus / path).unlink()
 
@@ -142,7 +159,9 @@ def main() -> None:
     stages = [*TO_SHARDS, "trainer", *OTHERS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of real corpora")
-    parser.add_argument("--pairs", type=int, nargs="+", default=[1000, 1_000_000, 4_500_000])
+    parser.add_argument(
+        "--pairs", type=int, nargs="+", default=[1000, 20_000, 1_000_000, 4_500_000]
+    )
     parser.add_argument("--stages", nargs="+", choices=stages, default=stages)
     parser.add_argument(
         "--scrambled", action="store_true", help="shuffle each sentence's words, so n-grams are new"

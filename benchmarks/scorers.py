@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.common import GRADATIM, configure, joined_pairs, timed, write_aligned
+from benchmarks.common import GRADATIM, configure, joined_pairs, timed, whole_corpus
 from scoring.hashing import text_hashes
 from scoring.tables import read_table
 from scoring.words import words
@@ -25,21 +25,8 @@ with open("held.txt", "rb") as lines, open("scores.txt", "w") as scores:
 
 
 def peer_fold(lmplz: Path, folder: Path) -> None:
-    timed(
-        folder,
-        lmplz,
-        "-o",
-        "4",
-        "-S",
-        "2G",
-        "-T",
-        ".",
-        "--text",
-        "rest.txt",
-        "--arpa",
-        "model.arpa",
-        flush=False,
-    )
+    options = "-o", "4", "-S", "2G", "-T", ".", "--text", "rest.txt", "--arpa", "model.arpa"
+    timed(folder, lmplz, *options, flush=False)
     timed(folder, sys.executable, "-c", QUERY, flush=False)
 
 
@@ -53,13 +40,8 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        entry = write_aligned(joined_pairs(arguments.data, arguments.pairs), folder)
-        corpus = {
-            "languages": ["fr", "en"],
-            "train": [entry],
-            "clean": False,
-            "split": {"dev": 0, "test": 0},
-        }
+        pairs = joined_pairs(arguments.data, arguments.pairs)
+        corpus = {**whole_corpus(pairs, folder), "clean": False}
         scorers = {f"folds-{folds}": {"kind": "kenlm", "folds": folds} for folds in arguments.folds}
         configure(folder, corpora={"big": corpus}, scorers=scorers)
         timed(folder, GRADATIM, "run", "-j8", "data/big/train.parquet")

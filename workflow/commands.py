@@ -1,19 +1,13 @@
 """Builds the shell commands by which rules call the project's typed functions."""
 
-import hashlib
 import logging
-import re
 import shlex
 import sys
-from functools import cache
-from pathlib import Path
+
+from workflow.code_digest import ROOT, code_digest
 
 # The exit status of a job that has told the user what is wrong.
 EXPLAINED_FAILURE = 65
-ROOT = Path(__file__).resolve().parent.parent
-_IMPORT = re.compile(
-    r"^\s*from ((?:scoring|train|workflow)[\w.]*) import (\([^)]*|.*)", re.MULTILINE
-)
 
 # In a clone, jobs run the clone's code whatever is installed.
 _SEARCH_PATH = f"PYTHONPATH={shlex.quote(str(ROOT))}${{PYTHONPATH:+:$PYTHONPATH}} "
@@ -53,26 +47,3 @@ def is_news(record: logging.LogRecord) -> bool:
     return not (
         "workflow.job" in message and f"non-zero exit status {EXPLAINED_FAILURE}." in message
     )
-
-
-def code_digest(module: str) -> str:
-    """Of a module, the project's modules that it imports, and their templates."""
-    texts, waiting = {}, [module]
-    while waiting:
-        if (name := waiting.pop()) not in texts:
-            texts[name], imported = _source(name)
-            waiting += imported
-    return hashlib.sha256(b"".join(texts[name] for name in sorted(texts))).hexdigest()[:12]
-
-
-@cache
-def _source(module: str) -> tuple[bytes, list[str]]:
-    """Its code and templates, and the names that it imports. A name that is no module has neither."""
-    path = ROOT / f"{module.replace('.', '/')}.py"
-    if not path.is_file():
-        return b"", []
-    imported = []
-    for package, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
-        imported += [package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))]
-    files = path, *sorted(path.parent.glob(f"{path.stem}.*.j2"))
-    return b"".join(file.read_bytes() for file in files), imported

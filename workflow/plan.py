@@ -7,12 +7,16 @@ from typing import Any
 from scoring.corpus.settings import CorpusData
 from scoring.errors import InputError, unknown
 from scoring.scorers.settings import BUILT_IN, Reverse, Scorer, SidedScorer, TorchScorer
-from workflow.commands import code_digest, scorer_module
+from workflow.code_digest import code_digest
+from workflow.commands import scorer_module
 from workflow.corpora import Corpus, catalogue
 from workflow.machine import gpus_for
 from workflow.settings import Settings
 from workflow.user_files import UserFiles, as_inputs, refuse_overwriting
 
+# An input that cannot exist, which takes a built-in rule out of the running. With `ruleorder` it
+# would quietly stand in whenever the user's rule lacked an input.
+LEFT_TO_ANOTHER = "data/(left to another rule)"
 # These endings make a name for any corpus's other direction, and any scorer's opposite order.
 REVERSE, HARD_FIRST = "-reverse", "-reversed"
 
@@ -107,21 +111,24 @@ class Plan:
         return path
 
     def scorer_inputs(self, corpus: str, scorer: str, kind: str) -> list[str]:
-        """The table that the built-in rule for `kind` reads, then its other inputs.
-
-        If the scores are another rule's to write, this is a file that cannot exist, which takes the
-        built-in out of the running. With `ruleorder` it would quietly stand in whenever the user's
-        rule lacked an input.
-        """
+        """The table that the built-in rule for `kind` reads, then its other inputs."""
         path = self.raw_scores(corpus, scorer)
         if self._user_rule_writes(path) or self.scorers[scorer].kind != kind:
-            return [f"data/{corpus}/(left to another rule)"]
+            return [LEFT_TO_ANOTHER]
         table = "pieces" if self.scorers[scorer].reads_pieces() else "train"
         self._refuse_cycles([scorer])
         others = [
             f"data/{corpus}/scores/{name}.parquet" for name in self.scorers[scorer].scorers_used()
         ]
         return [f"data/{corpus}/{table}.parquet", *others, *as_inputs(self.scorer_files(scorer))]
+
+    def page_inputs(self, corpus: str) -> list[str]:
+        """Of a corpus's page. A user's own reports/NAME.html has the same form."""
+        if any(self._user_rule_writes(f"reports/{corpus}.{ending}") for ending in ("html", "json")):
+            return [LEFT_TO_ANOTHER]
+        scores = (f"scores/{name}.parquet" for name in self.settings.table)
+        names = "train.parquet", "rejected.parquet", "summary.json", *scores
+        return [f"data/{corpus}/{name}" for name in names]
 
     def _refuse_cycles(self, chain: list[str]) -> None:
         for name in self.scorers[chain[-1]].scorers_used() if chain[-1] in self.scorers else ():

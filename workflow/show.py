@@ -13,12 +13,10 @@ from scoring.errors import InputError, unknown
 from scoring.storage import SIDES
 from scoring.tables import read_table, row_count, scan_table, table_blocks
 from scoring.word_counts import count_words
-from workflow.examples import easy_medium_hard
+from workflow.score_summary import QUANTILES, SAMPLE_PAIRS, easy_medium_hard
 
 _NOT_SCORES = {"id", "line", "percentile", "source_score", "target_score"}
-_QUANTILES = {"min": 0.0, "10%": 0.1, "median": 0.5, "90%": 0.9, "max": 1.0}
 SHOWN_CHARACTERS = 200
-CORRELATED_ROWS = 200_000
 
 
 def describe(path: Path, by: str | None, count: int) -> str:
@@ -37,10 +35,10 @@ def describe(path: Path, by: str | None, count: int) -> str:
     sections = [f"{path}: {len(table):,} rows; columns {', '.join(schema)}"]
     if len(table) and numeric:
         rows = [
-            [name, table[name].mean(), *map(table[name].quantile, _QUANTILES.values())]
+            [name, table[name].mean(), *map(table[name].quantile, QUANTILES.values())]
             for name in numeric
         ]
-        sections.append(tabulate(rows, ["", "mean", *_QUANTILES], floatfmt=".4g"))
+        sections.append(tabulate(rows, ["", "mean", *QUANTILES], floatfmt=".4g"))
     scores = [name for name in numeric if name not in _NOT_SCORES]
     if scores and len(table) > 1 and "id" in table:
         sections += _correlations(table, scores, text)
@@ -90,7 +88,7 @@ class _Text:
 
 
 def _correlations(table: pl.DataFrame, scores: list[str], text: _Text) -> Iterator[str]:
-    rows = pl.int_range(0, len(table), -(-len(table) // CORRELATED_ROWS), eager=True)
+    rows = pl.int_range(0, len(table), -(-len(table) // SAMPLE_PAIRS), eager=True)
     columns = table[rows, scores]
     if text.path:
         sources = text.of(rows)["source"].fill_null("")

@@ -12,10 +12,11 @@ import polars as pl
 from scoring.blocks import resized
 from scoring.corpus.archives import Source, is_archive
 from scoring.corpus.languages import find_languages
-from scoring.corpus.readers.aligned import has_segments, read_aligned
+from scoring.corpus.readers.aligned import read_aligned
 from scoring.corpus.readers.delimited import read_delimited
 from scoring.corpus.readers.pairs import INVALID_BYTES
 from scoring.corpus.readers.records import read_json_lines, read_parquet
+from scoring.corpus.readers.segments import has_segments
 from scoring.corpus.readers.spreadsheet import read_spreadsheet
 from scoring.corpus.readers.text import INVALID, LINE_LIMIT, TextFile, over_limit
 from scoring.corpus.readers.tmx import read_tmx

@@ -82,9 +82,12 @@ def _learned(text: Text, settings: Norm) -> KeyedVectors:
     model.build_vocab_from_freq(dict(words.group_by("word", maintain_order=True).len().iter_rows()))
     if not len(model.wv):
         raise InputError(f"norm needs more text: no word occurs {LEAST_COUNT} times.")
-    epochs = min(MOST_EPOCHS, -(-WANTED_WORDS // len(words)))
-    model.train(_Epochs(sample), total_examples=len(sample), epochs=epochs)
+    model.train(_Epochs(sample), total_examples=len(sample), epochs=epochs_for(len(words)))
     return model.wv
+
+
+def epochs_for(words: int) -> int:
+    return min(MOST_EPOCHS, -(-WANTED_WORDS // words))
 
 
 def _loaded(path: Path, text: Text, settings: Norm) -> KeyedVectors:

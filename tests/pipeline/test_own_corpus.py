@@ -60,6 +60,17 @@ def test_a_users_rule_wins_and_is_never_stood_in_for(mine):
     assert scores["percentile"].is_sorted(descending=True)
 
 
+def test_a_users_own_page_is_not_taken_for_a_corpus(mine):
+    rule = 'rule summary:\n    output:\n        touch("reports/summary.html"),\n'
+    (mine.path / "rules.smk").write_text(rule)
+    assert mine.planned("reports/summary.html") == {"summary": 1}
+
+
+def test_a_small_corpus_leaves_cores_for_other_jobs(mine):
+    mine.run("data/mine/train.parquet")
+    assert "threads:" not in mine.run("-n", TABLE, "--quiet", "host")
+
+
 @pytest.mark.parametrize("named", [True, False])
 def test_a_users_own_train_parquet_is_never_overwritten(mine, named):
     theirs = mine.path / "data/mine/train.parquet"

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from scoring.errors import InputError
-from workflow import commands
+from workflow import code_digest
 from workflow.config_file import holds_settings
 from workflow.plan import Plan
 from workflow.run_plan import RunPlan
@@ -190,12 +190,12 @@ def test_a_rules_code_digest_covers_its_imports_and_no_more(
     monkeypatch, tmp_path, edited, expected
 ):
     modules = ("scoring.scorers.rarity", "train.run", "workflow.report.index_page")
-    before = [commands.code_digest(module) for module in modules]
+    before = [code_digest.code_digest(module) for module in modules]
     for package in ("scoring", "train", "workflow"):
-        shutil.copytree(commands.ROOT / package, tmp_path / package)
+        shutil.copytree(code_digest.ROOT / package, tmp_path / package)
     with (tmp_path / edited).open("a") as stream:
         stream.write("#")
-    monkeypatch.setattr(commands, "ROOT", tmp_path)
-    monkeypatch.setattr(commands, "_source", commands._source.__wrapped__)
-    after = map(commands.code_digest, modules)
+    monkeypatch.setattr(code_digest, "ROOT", tmp_path)
+    monkeypatch.setattr(code_digest, "_source", code_digest._source.__wrapped__)
+    after = map(code_digest.code_digest, modules)
     assert [new != old for new, old in zip(after, before, strict=True)] == expected

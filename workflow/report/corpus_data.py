@@ -8,10 +8,9 @@ import polars as pl
 from scoring.blocks import compacted
 from scoring.storage import SIDES, read_json
 from scoring.tables import read_table, stored_metadata, table_blocks
-from workflow.examples import easy_medium_hard
 from workflow.report.runs import Json
+from workflow.score_summary import SAMPLE_PAIRS, easy_medium_hard
 
-SAMPLE_PAIRS = 200_000
 EXAMPLE_PAIRS = 4
 SHOWN_CHARACTERS = 600
 

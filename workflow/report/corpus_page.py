@@ -12,11 +12,11 @@ from scoring.word_counts import count_words
 from workflow.report import charts, corpus_data
 from workflow.report.page import Charts, write_page
 from workflow.report.runs import Json
+from workflow.score_summary import QUANTILES
 
 REJECTED_EXAMPLES, BINS = 3, 40
 # A histogram's last bar takes in this share of the pairs, so that one outlier cannot flatten it.
 TAIL = 0.001
-QUANTILES = {"min": 0, "10%": 0.1, "median": 0.5, "90%": 0.9, "max": 1}
 LIKE_LENGTH = 0.85
 REASONS = {
     "malformed": "the row is not a pair",

@@ -87,8 +87,7 @@ use rule baseline_report as variant_baseline_report with:
 
 rule corpus_report:
     input:
-        multiext("data/{corpus}/", "train.parquet", "rejected.parquet", "summary.json"),
-        checked(lambda w: list(table_scores(w).values())),
+        lambda w: plan.page_inputs(w.corpus),
     output:
         page="reports/{corpus}.html",
         numbers="reports/{corpus}.json",

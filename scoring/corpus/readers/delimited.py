@@ -34,7 +34,7 @@ csv.field_size_limit(LINE_LIMIT)
 def read_delimited(
     file: TextFile, entry: Entry, languages: tuple[str, str]
 ) -> Iterator[pl.DataFrame]:
-    start = file.start()
+    start = file.start
     if not start.strip():
         return iter([])
     separator = entry.separator or _separator(file, start, entry, languages)

@@ -30,7 +30,7 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, 
 def read_json_lines(
     file: TextFile, entry: Entry, languages: tuple[str, str]
 ) -> Iterator[pl.DataFrame]:
-    lines = file.start().split("\n", 100)[:100]
+    lines = file.start.split("\n", 100)[:100]
     shapes = Counter(tuple(record) for record in map(_record, lines) if record)
     if not shapes:
         if any(map(str.strip, lines)):

@@ -4,6 +4,7 @@ import codecs
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -63,6 +64,7 @@ class TextFile:
                 lines = pl.read_lines(_decoded(padded).encode(), name="text")
             yield lines[1:].with_columns(line=pl.int_range(first, first + len(lines) - 1))
 
+    @cached_property
     def start(self) -> str:
         """The first block."""
         return next(self.blocks(), (1, ""))[1]

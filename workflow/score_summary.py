@@ -1,6 +1,9 @@
-"""Picks the pairs that show what a scorer finds easy and hard."""
+"""How `gradatim show` and the pages sum up a score."""
 
 import polars as pl
+
+QUANTILES = {"min": 0.0, "10%": 0.1, "median": 0.5, "90%": 0.9, "max": 1.0}
+SAMPLE_PAIRS = 200_000  # the most that correlations and histograms look at
 
 
 def easy_medium_hard(table: pl.DataFrame, column: str, count: int) -> dict[str, pl.DataFrame]:

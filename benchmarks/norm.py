@@ -1,0 +1,54 @@
+"""Times `norm` against fastText, which gets the same words, settings and epochs, and both cores."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy.stats import spearmanr
+
+from benchmarks.common import GRADATIM, clean_corpora, configure, timed, whole_corpus, write_aligned
+from scoring.scorers.norm import SKIP_GRAM, epochs_for
+from scoring.tables import read_table
+from scoring.words import words
+
+PEER = """
+import sys, fasttext, numpy
+model = fasttext.train_unsupervised("corpus.s", epoch={epochs}, bucket={bucket}, thread=2)
+norms = {{word: numpy.linalg.norm(model[word]) for word in model.words}}
+largest = max(norms.values())
+with open("corpus.s", encoding="utf-8") as lines:
+    numpy.save("sums", [sum(norms.get(word, largest) for word in line.split()) for line in lines])
+"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds mirror/ and samples/")
+    parser.add_argument("python", type=Path, help="of an environment with fasttext")
+    arguments = parser.parse_args()
+    corpora = clean_corpora(arguments.data.absolute())
+    for name in ("Tatoeba fr-en", "newstest de-en"):
+        with tempfile.TemporaryDirectory() as place:
+            folder = Path(place)
+            configure(
+                folder, corpora={"a": whole_corpus(corpora[name][1], folder, corpora[name][0])}
+            )
+            tables = "data/a/train.parquet", "data/a/raw_scores/norm.parquet"
+            _, (ours, _) = (timed(folder, GRADATIM, "run", "-j8", table) for table in tables)
+            train, scores = (read_table(folder / table) for table in tables)
+            lists = train.select(words(pl.col("source", "target")))
+            write_aligned(lists.select(pl.all().list.join(" ")), folder, ("s", "t"))
+            epochs = epochs_for(int(lists["source"].list.len().sum()))
+            script = PEER.format(epochs=epochs, bucket=SKIP_GRAM["bucket"])
+            peer, _ = timed(folder, arguments.python.absolute(), "-c", script)
+            agreement = spearmanr(scores["difficulty"], np.load(folder / "sums.npy"))[0]
+            print(
+                f"{name}, {epochs} epochs: norm {ours:.1f} s; fastText {peer:.1f} s, "
+                f"{peer / ours:.1f}x; Spearman {agreement:.3f}"
+            )
+
+
+if __name__ == "__main__":
+    main()
