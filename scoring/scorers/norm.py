@@ -100,7 +100,7 @@ def _loaded(path: Path, text: Text, settings: Norm) -> KeyedVectors:
         ) from error
     if not (np.abs(vectors.vectors) < LARGEST_VALUE).all():
         raise InputError(
-            f"{path} holds a value that is not a number, or is over {LARGEST_VALUE:,}."
+            f"{path} holds a value that is not a number, or is {LARGEST_VALUE:,} or more."
         )
     check_known(path, vectors, text, settings.unit)
     return vectors
