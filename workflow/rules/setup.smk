@@ -5,6 +5,7 @@ import gc
 import json
 import os
 import sys
+import threading
 from pathlib import Path
 
 from scoring.errors import InputError
@@ -60,6 +61,14 @@ wildcard_constraints:
     pacing=NAME,
     recipe=NAME,
     variant=NAME,
+
+
+# Snakemake's rate limiter leaves a timer, and Python would wait up to a second for it at exit.
+# This comes before the user's rules, so that a handler of theirs replaces it.
+onsuccess:
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer) and "JobScheduler" in repr(thread.function):
+            thread.cancel()
 
 
 if Path("rules.smk").exists():
