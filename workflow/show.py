@@ -10,8 +10,8 @@ from tabulate import tabulate
 from scoring.blocks import compacted
 from scoring.correlation import spearman
 from scoring.errors import InputError, unknown
-from scoring.storage import SIDES
-from scoring.tables import read_table, row_count, scan_table, table_blocks
+from scoring.storage import BLOCK_ROWS, SIDES
+from scoring.tables import read_table, row_count, scan_table
 from scoring.word_counts import count_words
 from workflow.score_summary import QUANTILES, SAMPLE_PAIRS, easy_medium_hard
 
@@ -75,23 +75,29 @@ class _Text:
             self._ids = table.get_column("id", default=None)
             self.path = None if self._ids is None else next(filter(Path.is_file, above), None)
 
-    def of(self, rows: pl.Series) -> pl.DataFrame:
-        """The sides of these rows of the table."""
+    def of(self, rows: pl.Series, *sides: str) -> pl.DataFrame:
+        """These sides of these rows of the table. Only the blocks that hold them are read."""
         assert self.path is not None
-        key, wanted = ("row", rows) if self._ids is None else ("id", self._ids.gather(rows))
-        keys = wanted.cast(pl.Int64).to_frame(key)
-        found = []
-        for start, block in table_blocks(self.path, *SIDES, *["id"] * (key == "id")):
-            numbered = block.with_columns(row=start + pl.int_range(len(block)))
-            found.append(compacted(numbered.filter(pl.col(key).is_in(keys[key].implode()))))
-        return keys.join(pl.concat(found), on=key, how="left", maintain_order="left").select(SIDES)
+        wanted = rows.cast(pl.Int64).to_frame("row")
+        if self._ids is not None:
+            ids = self._ids.gather(rows).cast(pl.Int64).to_frame("id")
+            places = read_table(self.path, "id").with_columns(row=pl.int_range(pl.len()))
+            wanted = ids.join(places, on="id", how="left", maintain_order="left").select("row")
+        found = [pl.DataFrame(schema={**dict.fromkeys(sides, pl.String), "row": pl.Int64})]
+        for (number,), some in (
+            wanted.drop_nulls().unique().group_by(block=pl.col("row") // BLOCK_ROWS)
+        ):
+            start = number * BLOCK_ROWS
+            block = read_table(self.path, *sides, start=start, rows=BLOCK_ROWS)
+            found.append(compacted(block[some["row"] - start]).with_columns(some["row"]))
+        return wanted.join(pl.concat(found), on="row", how="left", maintain_order="left")
 
 
 def _correlations(table: pl.DataFrame, scores: list[str], text: _Text) -> Iterator[str]:
     rows = pl.int_range(0, len(table), -(-len(table) // SAMPLE_PAIRS), eager=True)
     columns = table[rows, scores]
     if text.path:
-        sources = text.of(rows)["source"].fill_null("")
+        sources = text.of(rows, "source")["source"].fill_null("")
         columns = columns.with_columns(count_words(sources).alias("source words"))
     if columns.width > 1:
         found = [[name, *row.values()] for name, row in spearman(columns, scores).items()]
@@ -118,7 +124,7 @@ def _first(table: pl.DataFrame, reasons: pl.Series | None, count: int) -> dict[s
 
 
 def _shown(groups: dict[str, pl.DataFrame], text: _Text) -> Iterator[str]:
-    pairs = text.of(pl.concat(group["row"] for group in groups.values()))
+    pairs = text.of(pl.concat(group["row"] for group in groups.values()), *SIDES)
     for heading, group in groups.items():
         yield _pairs(heading, pairs[: len(group)], group["label"])
         pairs = pairs[len(group) :]

@@ -27,6 +27,17 @@ def test_scores_are_shown_with_their_text(scores):
     )
 
 
+def test_text_is_found_by_id_across_blocks(scores, tmp_path, monkeypatch):
+    monkeypatch.setattr("workflow.show.BLOCK_ROWS", 2)
+    text = {"id": [0, 3, 4, 8, 9], "source": list("abcde"), "target": list("ABCDE")}
+    pl.DataFrame(text).write_parquet(tmp_path / "train.parquet")
+    pl.DataFrame({"id": [9, 5, 3], "difficulty": [1.0, 2.0, 3.0]}).write_parquet(scores)
+    assert " ".join(describe(scores, None, 1).split()).endswith(
+        "Easiest by difficulty 1.0 e E Middle by difficulty 2.0 Hardest by difficulty 3.0 b B"
+    )
+    assert describe(scores, None, 0).endswith("Hardest by difficulty")
+
+
 def test_scorers_are_correlated_with_each_other_and_with_length(tmp_path):
     sources = ["a", "a b", "a b c", "a b c d"]
     table = pl.DataFrame(
