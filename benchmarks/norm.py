@@ -9,13 +9,13 @@ import polars as pl
 from scipy.stats import spearmanr
 
 from benchmarks.common import GRADATIM, clean_corpora, configure, timed, whole_corpus, write_aligned
-from scoring.scorers.norm import SKIP_GRAM, epochs_for
+from scoring.scorers.norm import epochs_for
 from scoring.tables import read_table
 from scoring.words import words
 
 PEER = """
 import sys, fasttext, numpy
-model = fasttext.train_unsupervised("corpus.s", epoch={epochs}, bucket={bucket}, thread=2)
+model = fasttext.train_unsupervised("corpus.s", epoch={epochs}, bucket=200_000, thread=2)
 norms = {{word: numpy.linalg.norm(model[word]) for word in model.words}}
 largest = max(norms.values())
 with open("corpus.s", encoding="utf-8") as lines:
@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("python", type=Path, help="of an environment with fasttext")
     arguments = parser.parse_args()
     corpora = clean_corpora(arguments.data.absolute())
-    for name in ("Tatoeba fr-en", "newstest de-en"):
+    for name in ("Tatoeba fr-en", "newstest de-en", "TED en-vi"):
         with tempfile.TemporaryDirectory() as place:
             folder = Path(place)
             configure(
@@ -41,12 +41,14 @@ def main() -> None:
             lists = train.select(words(pl.col("source", "target")))
             write_aligned(lists.select(pl.all().list.join(" ")), folder, ("s", "t"))
             epochs = epochs_for(int(lists["source"].list.len().sum()))
-            script = PEER.format(epochs=epochs, bucket=SKIP_GRAM["bucket"])
+            script = PEER.format(epochs=epochs)
             peer, _ = timed(folder, arguments.python.absolute(), "-c", script)
-            agreement = spearmanr(scores["difficulty"], np.load(folder / "sums.npy"))[0]
+            sums = scores["difficulty"].to_numpy(), np.load(folder / "sums.npy")
+            lengths = lists["source"].list.len().to_numpy()
+            summed, by_word = (spearmanr(*(each / by for each in sums))[0] for by in (1, lengths))
             print(
                 f"{name}, {epochs} epochs: norm {ours:.1f} s; fastText {peer:.1f} s, "
-                f"{peer / ours:.1f}x; Spearman {agreement:.3f}"
+                f"{peer / ours:.1f}x; Spearman {summed:.3f} of sums, {by_word:.3f} of means"
             )
 
 

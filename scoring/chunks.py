@@ -17,7 +17,7 @@ class Chunks:
     offsets: NDArray[np.int64]  # of the sentences in `numbers`
 
     @classmethod
-    def of(cls, sentences: pl.Series) -> "Chunks":
+    def of(cls, sentences: pl.Series) -> Chunks:
         if sentences.dtype != pl.String:
             encoded = sentences.explode(empty_as_null=False).to_arrow().dictionary_encode()
             return cls(
@@ -52,7 +52,9 @@ def offsets_of(lists: pl.Series) -> NDArray[np.int64]:
     return np.append(0, lists.list.len().cast(pl.Int64).cum_sum().to_numpy())
 
 
-def sums_between(values: NDArray[np.int64], offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+def sums_between(
+    values: NDArray[np.int64 | np.bool_], offsets: NDArray[np.int64]
+) -> NDArray[np.int64]:
     # The running total may wrap around; the differences are still exact.
     running = np.zeros(len(values) + 1, dtype=np.int64)
     np.cumsum(values, out=running[1:])

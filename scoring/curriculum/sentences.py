@@ -24,6 +24,10 @@ class Sentences:
     def from_lists(cls, sentences: Sequence[Sequence[int]]) -> "Sentences":
         lengths = np.fromiter(map(len, sentences), np.int64, len(sentences))
         pieces = np.fromiter(chain.from_iterable(sentences), np.int32, lengths.sum())
+        return cls.end_to_end(pieces, lengths)
+
+    @classmethod
+    def end_to_end(cls, pieces: NDArray[np.integer], lengths: NDArray[np.int64]) -> "Sentences":
         return cls(pieces, np.cumsum(lengths) - lengths, lengths)
 
     def __len__(self) -> int:

@@ -1,5 +1,6 @@
 """`lexical`: how badly each side's words are explained by the other's. It finds false pairs in seconds."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import NormalDist
 
@@ -8,11 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scoring.blocks import in_threads, tallied
-from scoring.chunks import Chunks
 from scoring.curriculum.sentences import Sentences
 from scoring.hashing import lowest_hashes, pair_hashes
 from scoring.scorers.settings import Lexical
-from scoring.scorers.token_sums import chunk_tokens
+from scoring.scorers.token_sums import Tokenised
 from scoring.storage import SIDES
 from scoring.tables import map_table, write_blocks
 from scoring.word_alignment import ROUNDS, Aligner
@@ -33,12 +33,12 @@ def score(table: Path, output: Path, settings: Lexical) -> None:
     sample = lowest_hashes(map_table(hashed, table, *SIDES), settings.sample).sort("hash")
     stemmed = list(
         in_threads(
-            lambda pairs: [_Stemmed(pairs[side]) for side in SIDES],
+            lambda pairs: [_stemmed(pairs[side]) for side in SIDES],
             sample.iter_slices(LEARNED_PAIRS),
         )
     )
     known = [_common_stems(side) for side in zip(*stemmed, strict=True)]
-    blocks = [list(map(_Stemmed.numbered, block, known)) for block in stemmed]
+    blocks = [_numbered(block, known) for block in stemmed]
     aligner = Aligner((len(known[0]) + 1, len(known[1]) + 1))
     for _ in range(ROUNDS):
         links = in_threads(lambda block: aligner.expected_links(*block), blocks)
@@ -47,7 +47,7 @@ def score(table: Path, output: Path, settings: Lexical) -> None:
     lengths = _Lengths(sample)
 
     def scored(pairs: pl.DataFrame) -> pl.DataFrame:
-        sides = list(map(_Stemmed.numbered, (_Stemmed(pairs[side]) for side in SIDES), known))
+        sides = _numbered((_stemmed(pairs[side]) for side in SIDES), known)
         source, target = aligner.costs(*sides)
         mean_words = np.maximum(1, (sides[0].lengths + sides[1].lengths) / 2)
         difficulty = np.maximum(source, target) + lengths.costs(pairs) / mean_words
@@ -56,23 +56,12 @@ def score(table: Path, output: Path, settings: Lexical) -> None:
     write_blocks(map_table(scored, table, "id", *SIDES), output, {"scorer": settings.model_dump()})
 
 
-class _Stemmed:
-    def __init__(self, sentences: pl.Series) -> None:
-        self._chunks = Chunks.of(sentences)
-        words, self._offsets = chunk_tokens(self._chunks, "word")
-        self._stems = words.str.head(STEM_LETTERS)
+def _stemmed(sentences: pl.Series) -> Tokenised:
+    return Tokenised(sentences, "word", letters=STEM_LETTERS)
 
-    def counts(self) -> pl.DataFrame:
-        counts = self._chunks.counts().repeat(np.diff(self._offsets))
-        return pl.DataFrame({"word": self._stems, "count": counts})
 
-    def numbered(self, known: pl.Series) -> Sentences:
-        """Known stems count from 1, and the rest are 0."""
-        numbers = (self._stems.cast(pl.Enum(known), strict=False).to_physical() + 1).fill_null(0)
-        by_chunk = Sentences(numbers.to_numpy(), self._offsets[:-1], np.diff(self._offsets))
-        stems = by_chunk.select(self._chunks.numbers).flat()
-        lengths = self._chunks.sums(by_chunk.lengths)
-        return Sentences(stems, np.cumsum(lengths) - lengths, lengths).cut(MOST_WORDS)
+def _numbered(sides: Iterable[Tokenised], known: list[pl.Series]) -> list[Sentences]:
+    return [side.numbered(stems).cut(MOST_WORDS) for side, stems in zip(sides, known, strict=True)]
 
 
 class _Lengths:
@@ -98,6 +87,6 @@ def _characters(pairs: pl.DataFrame) -> list[NDArray[np.float64]]:
     return [pairs[side].str.len_chars().to_numpy() + 1.0 for side in SIDES]
 
 
-def _common_stems(blocks: tuple[_Stemmed, ...]) -> pl.Series:
+def _common_stems(blocks: tuple[Tokenised, ...]) -> pl.Series:
     counts = tallied(block.counts() for block in blocks).filter(pl.col("count") >= LEAST_COUNT)
     return counts.sort("count", "word", descending=True)["word"].head(MOST_STEMS)

@@ -5,26 +5,27 @@ company.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from gensim.models import FastText, KeyedVectors
 from numpy.typing import NDArray
 
-from scoring.blocks import in_slices
-from scoring.curriculum.sentences import Rows
+from scoring.blocks import in_slices, in_threads, tallied
+from scoring.chunks import sums_between
+from scoring.corpus.readers.text import read_lines
+from scoring.curriculum.sentences import Rows, Sentences
 from scoring.errors import InputError
 from scoring.hashing import lowest_hashes, text_hashes
 from scoring.scorers.settings import Norm
-from scoring.scorers.sides import Scored, SideScorer, Text, check_known, tokens
-from scoring.scorers.token_sums import summed_costs
+from scoring.scorers.sides import Scored, SideScorer, Text, check_known
+from scoring.scorers.token_sums import Tokenised, summed_costs
+from scoring.storage import BLOCK_ROWS
 from scoring.tables import Shard, read_table, write_table
 
 LEAST_COUNT = 5
 LARGEST_VALUE = 10_000  # in a user's vectors, so that no sum overflows
-# fastText's own defaults, but for a smaller table of character n-grams.
-SKIP_GRAM = {"sg": 1, "vector_size": 100, "alpha": 0.05, "sample": 1e-4, "bucket": 200_000}
 # Short of this many words, the text is read several times, or the vectors would barely move.
 WANTED_WORDS, MOST_EPOCHS = 10_000_000, 50
 _NORMS = "norms.parquet"
@@ -32,12 +33,12 @@ _NORMS = "norms.parquet"
 
 class Scorer(SideScorer[Norm]):
     def fit(self, text: Text) -> None:
-        path = self.settings.file_for("vectors", text.side)
-        vectors = _loaded(path, text, self.settings) if path else _learned(text, self.settings)
-        norms = pl.Series(np.linalg.norm(vectors.vectors, axis=1), dtype=pl.Float64)
-        write_table(
-            pl.DataFrame({"word": vectors.index_to_key, "norm": norms}), text.fitted / _NORMS
-        )
+        if path := self.settings.file_for("vectors", text.side):
+            norms = _norms_in(path)
+            check_known(path, set(norms["word"]), text, self.settings.unit)
+        else:
+            norms = _learned_norms(text, self.settings)
+        write_table(norms, text.fitted / _NORMS)
 
     def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
         words, norms = read_table(text.fitted / _NORMS)
@@ -51,56 +52,82 @@ class Scorer(SideScorer[Norm]):
         return text.scored(lambda sentences: summed_costs(sentences, costs, self.settings), shard)
 
 
-def _words(sentences: pl.Series, settings: Norm) -> pl.Series:
-    return sentences.to_frame().select(tokens(settings.unit).cast(pl.List(pl.String))).to_series()
-
-
-class _Epochs:
-    """Read anew for each epoch. As Python strings, all of it at once would take gigabytes."""
-
-    def __init__(self, words: pl.Series) -> None:
-        self._words = words
-
-    def __iter__(self) -> Iterator[list[str]]:
-        return (words for block in in_slices(self._words, 5000) for words in block.to_list())
-
-
-def _learned(text: Text, settings: Norm) -> KeyedVectors:
-    def hashed(_: Rows, sentences: pl.Series) -> pl.DataFrame:
-        texts = (
-            _words(sentences, settings).list.join(" ") if settings.unit == "piece" else sentences
-        )
-        return sentences.to_frame().with_columns(
-            hash=text_hashes(texts, "word vectors", settings.seed)
-        )
-
-    chosen = lowest_hashes(text.map(hashed), settings.sample).sort("hash")
-    sample = _words(chosen.to_series(), settings)
-    # One worker, because several would race and give other vectors each time.
-    model = FastText(**SKIP_GRAM, min_count=LEAST_COUNT, seed=settings.seed, workers=1)
-    words = sample.explode(empty_as_null=False).to_frame("word")
-    model.build_vocab_from_freq(dict(words.group_by("word", maintain_order=True).len().iter_rows()))
-    if not len(model.wv):
-        raise InputError(f"norm needs more text: no word occurs {LEAST_COUNT} times.")
-    model.train(_Epochs(sample), total_examples=len(sample), epochs=epochs_for(len(words)))
-    return model.wv
-
-
 def epochs_for(words: int) -> int:
     return min(MOST_EPOCHS, -(-WANTED_WORDS // words))
 
 
-def _loaded(path: Path, text: Text, settings: Norm) -> KeyedVectors:
-    try:
-        vectors = KeyedVectors.load_word2vec_format(path.absolute(), encoding="utf-8-sig")
-    except (ValueError, EOFError) as error:
+def _learned_norms(text: Text, settings: Norm) -> pl.DataFrame:
+    from scoring.skip_gram import word_vectors  # only learning needs torch
+
+    def hashed(_: Rows, sentences: pl.Series) -> pl.DataFrame:
+        texts = sentences
+        if settings.unit == "piece":
+            texts = sentences.cast(pl.List(pl.String)).list.join(" ")
+        hashes = text_hashes(texts, "word vectors", settings.seed)
+        return sentences.to_frame().with_columns(hash=hashes)
+
+    sample = lowest_hashes(text.map(hashed), settings.sample).sort("hash").to_series()
+    blocks = list(
+        in_threads(lambda some: Tokenised(some, settings.unit), in_slices(sample, BLOCK_ROWS))
+    )
+    counts = tallied(block.counts() for block in blocks)
+    words = counts.filter(pl.col("count") >= LEAST_COUNT)["word"].sort()
+    if words.is_empty():
+        raise InputError(f"norm needs more text: no word occurs {LEAST_COUNT} times.")
+    sentences = _known_words(blocks, words)
+    epochs = epochs_for(int(counts["count"].sum()))
+    vectors = word_vectors(words, sentences, epochs, settings.seed)
+    return pl.DataFrame({"word": words, "norm": np.linalg.norm(vectors, axis=1).astype(np.float64)})
+
+
+def _known_words(blocks: list[Tokenised], words: pl.Series) -> Sentences:
+    """All the sentences as indices in `words`, leaving out any other word."""
+    pieces, lengths = [], []
+    for block in blocks:
+        numbered = block.numbered(words)
+        is_known = numbered.pieces > 0
+        pieces.append(numbered.pieces[is_known].astype(np.int32) - 1)
+        lengths.append(sums_between(is_known, np.append(numbered.starts, len(is_known))))
+    return Sentences.end_to_end(np.concatenate(pieces), np.concatenate(lengths))
+
+
+def _norms_in(path: Path) -> pl.DataFrame:
+    """Reads a file of vectors in word2vec's text format, keeping only each word's norm."""
+    fields = pl.col("text").str.strip_chars_end(" \t").str.split(" ")
+    blocks = (lines.with_columns(fields) for lines in read_lines(path))
+    first = next(blocks)
+    count, dimensions = _stated_shape(first["text"][0], path)
+    norms = pl.concat(
+        _norms_of(rows.filter(pl.col("text") != [""]), dimensions, path)
+        for rows in chain([first[1:]], blocks)
+    )
+    if len(norms) < count:
+        raise InputError(
+            f"{path} has {len(norms):,} vectors, and its first line says {count:,}. It may be cut short."
+        )
+    return norms.head(count).unique("word", keep="first", maintain_order=True)
+
+
+def _stated_shape(fields: pl.Series, path: Path) -> tuple[int, int]:
+    sizes = fields.cast(pl.UInt32, strict=False)
+    if len(sizes) != 2 or sizes.has_nulls() or 0 in sizes:
         raise InputError(
             f"{path} is not in the text format of word2vec and fastText, whose first line gives the "
-            f"numbers of words and of dimensions: {str(error)[:100]}"
-        ) from error
-    if not (np.abs(vectors.vectors) < LARGEST_VALUE).all():
-        raise InputError(
-            f"{path} holds a value that is not a number, or is {LARGEST_VALUE:,} or more."
+            "numbers of words and of dimensions."
         )
-    check_known(path, vectors, text, settings.unit)
-    return vectors
+    return sizes[0], sizes[1]
+
+
+def _norms_of(rows: pl.DataFrame, dimensions: int, path: Path) -> pl.DataFrame:
+    for line in rows.filter(pl.col("text").list.len() != dimensions + 1)["line"]:
+        raise InputError(
+            f"{path}, line {line:,}, is not a word and {dimensions} numbers, as the first line says."
+        )
+    values = rows["text"].list.slice(1).explode(empty_as_null=False).cast(pl.Float32, strict=False)
+    vectors = values.to_numpy().reshape(-1, dimensions)
+    for line in rows["line"].filter(~(np.abs(vectors) < LARGEST_VALUE).all(1)):
+        raise InputError(
+            f"{path}, line {line:,}, holds a value that is not a number, or is {LARGEST_VALUE:,} or more."
+        )
+    norms = np.linalg.norm(vectors, axis=1).astype(np.float64)
+    return rows.select(word=pl.col("text").list.first(), norm=norms)

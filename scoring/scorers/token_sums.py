@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from scoring.chunks import Chunks, offsets_of, sums_between
-from scoring.curriculum.sentences import Rows
+from scoring.curriculum.sentences import Rows, Sentences
 from scoring.scorers.settings import TextScorer, Unit
 from scoring.scorers.sides import reduced, tokens
 
@@ -20,6 +20,28 @@ def chunk_tokens(chunks: Chunks, unit: Unit) -> tuple[pl.Series, Rows]:
     split = pl.concat_list(pl.first()) if unit == "piece" else tokens(unit)
     lists = chunks.distinct.to_frame().select(split).to_series()
     return lists.explode(empty_as_null=False), offsets_of(lists)
+
+
+class Tokenised:
+    """A block of sentences as tokens. With `letters`, each token is cut to that many."""
+
+    def __init__(self, sentences: pl.Series, unit: Unit, letters: int | None = None) -> None:
+        self._chunks = Chunks.of(sentences)
+        found, self._offsets = chunk_tokens(self._chunks, unit)
+        found = found.cast(pl.String)
+        self._tokens = found.str.head(letters) if letters else found
+
+    def counts(self) -> pl.DataFrame:
+        counts = self._chunks.counts().repeat(np.diff(self._offsets))
+        return pl.DataFrame({"word": self._tokens, "count": counts})
+
+    def numbered(self, known: pl.Series) -> Sentences:
+        """Known tokens count from 1, and the rest are 0."""
+        indices = self._tokens.cast(pl.Enum(known), strict=False).to_physical()
+        numbers = (indices.cast(pl.Int32) + 1).fill_null(0).to_numpy()
+        by_chunk = Sentences(numbers, self._offsets[:-1], np.diff(self._offsets))
+        flat = by_chunk.select(self._chunks.numbers).flat()
+        return Sentences.end_to_end(flat, self._chunks.sums(by_chunk.lengths))
 
 
 def summed_costs(

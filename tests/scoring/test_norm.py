@@ -1,15 +1,29 @@
+import gzip
+
+import numpy as np
+import polars as pl
 import pytest
 
+from scoring.curriculum.sentences import Sentences
 from scoring.errors import InputError
 from scoring.scorers import norm
 from scoring.scorers.settings import Norm
+from scoring.skip_gram import word_vectors
 
 VECTORS = "3 2\nle 0.6 0.8\nchat 3 4\n. 0 0.5\n"
 
 
-@pytest.mark.parametrize("saved", [VECTORS, "\ufeff" + VECTORS.replace("\n", " \r\n")])
-def test_a_users_vectors_against_written_out_values(score, write, saved):
-    sources, path = ["Le chat.", "Le zèbre", ""], write("words.vec", saved)
+@pytest.mark.parametrize(
+    "name, saved",
+    [
+        ("words.vec", VECTORS),
+        ("words.vec", "\ufeff" + VECTORS.replace("\n", " \r\n") + "\r\n"),
+        ("words.vec", VECTORS.replace("3 2", "4 2") + "le 9 9\n"),
+        ("words.vec.gz", gzip.compress(VECTORS.encode())),
+    ],
+)
+def test_a_users_vectors_against_written_out_values(score, write, name, saved):
+    sources, path = ["Le chat.", "Le zèbre", ""], write(name, saved)
     sums = score(Norm(vectors=path), source=sources)
     assert sums["difficulty"].to_list() == pytest.approx([6.5, 6, 0])
     means = score(Norm(vectors=path, reduce="mean"), source=sources)
@@ -23,6 +37,7 @@ def test_a_users_vectors_against_written_out_values(score, write, saved):
         (VECTORS[4:], "first line"),
         (VECTORS[:-8], "first line"),
         (VECTORS.replace("0.6", "nan"), "not a number"),
+        (VECTORS.replace("3 4", "3"), "line 3, is not a word and 2 numbers"),
         (None, "more text"),
     ],
 )
@@ -39,3 +54,28 @@ def test_learned_norms_put_an_unknown_word_last_and_ignore_file_order(
     found = score(Norm(), source=sources)["difficulty"]
     assert 0 < found[0] != found[1] and max(found[:2]) <= found[2]
     assert found.equals(score(Norm(), source=sources[::-1])["difficulty"].reverse())
+
+
+def test_skip_gram_gives_topical_words_long_vectors_that_point_alike():
+    """Twenty topics of ten words each, and ten more words that go with any topic."""
+    random = np.random.default_rng(1)
+    topical = 10 * random.integers(20, size=(20_000, 1)) + random.integers(10, size=(20_000, 8))
+    text = np.where(random.random(topical.shape) < 1 / 21, 200 + topical % 10, topical)
+    words = pl.Series([chr(0x4E00 + number) for number in range(210)])
+    vectors = word_vectors(words, Sentences.from_lists(text.tolist()), epochs=20, seed=1)
+    norms = np.linalg.norm(vectors, axis=1)
+    assert norms[200:].max() < norms[:200].min() < norms.max() < 10
+    cosines = (unit := vectors[:200] / norms[:200, None]) @ unit.T - 2 * np.eye(200)
+    assert (cosines.argmax(1) // 10 == np.arange(200) // 10).all()
+
+
+@pytest.mark.parametrize("sentence", ["a", "a " * 3000, "ab abc abcd abcde " * 50])
+def test_repetitive_text_does_not_make_the_vectors_diverge(score, sentence):
+    found = score(Norm(reduce="mean"), source=[sentence] * 100)["difficulty"]
+    assert 0 < found[0] < 10
+
+
+def test_pieces_have_norms_too(score):
+    pieces = [[5, 6, 7, number % 9 + 10] for number in range(200)] + [[5], [99]]
+    found = score(Norm(unit="piece"), source_ids=pieces)["difficulty"]
+    assert 0 < found[-2] <= found[-1]
