@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
 from playwright.sync_api import sync_playwright
@@ -202,10 +203,8 @@ def visit():
                 if view:
                     chart.locator("svg").evaluate("old => old.remove()")
                     chart.locator("select").select_option(index=view)
-                chart.locator("svg .role-mark path").first.wait_for(
-                    state="attached", timeout=15_000
-                )
-        assert trouble == [path.as_uri()] and path.stat().st_size < 5e6
+                assert chart.locator("svg .mark").count() > 0
+        assert trouble == [path.as_uri()] and path.stat().st_size < 1e6
         return page
 
     with sync_playwright() as playwright:
@@ -228,6 +227,21 @@ def test_the_pages_draw_offline(extras, report, visit):
     assert "Dev BLEU</text>" in saved(page, page.locator("#dev_bleu button"))
     assert "One seed cannot say" in visit(extras / "brief/demo_rarity_norm.html").inner_text("h1")
     assert "What cleaning removed" in visit(extras / "demo.html").inner_text("body")
+
+
+def test_a_curves_points_lie_where_its_axis_says(extras, report, visit):
+    chart = visit(extras / "demo_rarity_sqrt.html").locator("#dev_bleu")
+    ticks = chart.locator("text[text-anchor=end]").evaluate_all(
+        "all => all.map(each => [+each.textContent, each.transform.baseVal[0].matrix.f])"
+    )
+    heights = chart.locator("circle.mark").evaluate_all(
+        "all => all.map(each => each.cy.baseVal.value)"
+    )
+    values, pixels = zip(*reversed(ticks), strict=True)
+    expected = [point["dev_bleu"] for run in report["runs"] for point in run["curve"]]
+    assert np.interp(heights, pixels, values) == pytest.approx(expected, abs=0.01)
+    chart.locator(".legend", has_text="baseline").click()
+    assert chart.locator("circle.mark[opacity='1']").count() == len(expected) / 2
 
 
 def test_the_index_sorts_links_and_exports(extras, report, visit):

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import vl_convert
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from scoring.storage import write_json, write_text
@@ -28,10 +27,7 @@ def render(template: str, report: Json, charts: Charts) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     for name, form in {"count": ",.0f", "fixed": ".2f", "signed": "+.2f", "percent": ".1%"}.items():
         environment.filters[name] = lambda number, form=form: _number(number, form)
-    vega = vl_convert.javascript_bundle()  # type: ignore[call-arg]
-    return environment.get_template(f"{template}.html.j2").render(
-        **report, charts=charts, vega=vega
-    )
+    return environment.get_template(f"{template}.html.j2").render(**report, charts=charts)
 
 
 def _number(number: float | None, form: str) -> str:

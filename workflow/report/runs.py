@@ -31,7 +31,7 @@ class FinishedRun:
     sentences: pl.DataFrame  # for each test pair: `translation`, `bleu` and `counts`
 
     @classmethod
-    def read(cls, arm: str, folder: Path, beam: int) -> "FinishedRun":
+    def read(cls, arm: str, folder: Path, beam: int) -> FinishedRun:
         hypotheses = folder / f"test-beam{beam}.txt"
         record = read_json(folder / "run.json") | read_json(hypotheses.with_suffix(".json"))
         del record["format"]
