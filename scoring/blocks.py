@@ -1,38 +1,21 @@
 """Works through a stream of blocks with only a few in memory."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
 # Each thread holds a block, and beyond this many the one that reads and writes is the limit.
 MOST_THREADS = 8
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
-def in_order(
-    pool: Executor, work: Callable[[_Item], _Result], items: Iterable[_Item], workers: int
-) -> Iterator[_Result]:
-    """As `pool.map`, which would take in all the items at once."""
-    coming: deque[Future[_Result]] = deque()
-    for item in items:
-        coming.append(pool.submit(work, item))
-        if len(coming) > workers:
-            yield coming.popleft().result()
-    while coming:
-        yield coming.popleft().result()
-
-
-def in_threads(
-    work: Callable[[_Item], _Result], items: Iterable[_Item], most: int = MOST_THREADS
-) -> Iterator[_Result]:
+def in_threads[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], most: int = MOST_THREADS
+) -> Iterator[Result]:
     """Polars runs a string function on one core, so blocks go side by side."""
     workers = min(most, pl.thread_pool_size())
     with ThreadPoolExecutor(workers) as pool:
-        yield from in_order(pool, work, items, workers)
+        yield from pool.map(work, items, buffersize=workers)
 
 
 def in_slices(values: pl.Series, size: int) -> list[pl.Series]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 import pyarrow.parquet as pq
@@ -17,7 +17,6 @@ PAIR_COLUMNS = ("id", *SIDES, "origin", "line")
 STRETCH_ROWS = 100
 # Columns with few distinct values, which Parquet stores well as a dictionary.
 _REPETITIVE = ["origin", "reason", *(f"{side}_ids.list.element" for side in SIDES)]
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -66,9 +65,9 @@ def table_blocks(
             yield start, read_table(path, *columns, start=start, rows=BLOCK_ROWS)
 
 
-def map_table(
-    work: Callable[[pl.DataFrame], _Result], path: Path, *columns: str
-) -> Iterator[_Result]:
+def map_table[Result](
+    work: Callable[[pl.DataFrame], Result], path: Path, *columns: str
+) -> Iterator[Result]:
     return in_threads(work, (block for _, block in table_blocks(path, *columns)))
 
 

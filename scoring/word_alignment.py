@@ -70,7 +70,8 @@ class Aligner:
 
 
 def _words(sentences: Sentences, rows: Rows, length: int) -> Rows:
-    return sentences.pieces.take(sentences.starts[rows, None] + np.arange(length)).astype(np.int64)
+    places: Rows = sentences.starts[rows, None] + np.arange(length)
+    return np.asarray(sentences.pieces.take(places), dtype=np.int64)
 
 
 @lru_cache(maxsize=4096)

@@ -15,6 +15,8 @@ from scoring.corpus.prepare import prepare_corpus
 from scoring.corpus.settings import CorpusData
 from scoring.storage import read_json
 
+# Idle OpenMP threads would otherwise spin, and starve the other test processes.
+os.environ["OMP_WAIT_POLICY"] = "passive"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -26,6 +28,11 @@ def real_data():
     if not (folder / "samples").is_dir():
         pytest.skip("no real corpora: set GRADATIM_TEST_DATA to a folder with samples/ and mirror/")
     return folder
+
+
+@pytest.fixture(scope="session")
+def kenlm_module():
+    return pytest.importorskip("kenlm", reason="kenlm has no build for Python 3.15")
 
 
 @pytest.fixture

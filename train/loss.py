@@ -62,5 +62,5 @@ def projected_cross_entropy(
 ) -> Tensor:
     """The summed loss of the logits `states @ weight.T + bias`, in the precision of `states`."""
     weight, bias = weight.to(states.dtype), None if bias is None else bias.to(states.dtype)
-    loss: Tensor = _ProjectedCrossEntropy.apply(states, weight, bias, labels, smoothing)  # type: ignore[no-untyped-call]
+    loss: Tensor = _ProjectedCrossEntropy.apply(states, weight, bias, labels, smoothing)
     return loss

@@ -87,7 +87,7 @@ def _lay_out(
     column: NDArray[np.int64],
     device: torch.device,
 ) -> tuple[Rows, NDArray[np.int64]]:
-    height, width = row.max() + 1, (column + lengths).max()
+    height, width = int(row.max()) + 1, int((column + lengths).max())
     positions = _positions_within(lengths)
     places = np.repeat(row * width + column, lengths) + positions
     grid = np.zeros((3, height * width), dtype=np.int64)

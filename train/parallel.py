@@ -10,12 +10,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TypeVar
 
 import torch
 from torch import Tensor, distributed
 
-_Value = TypeVar("_Value")
 # The others wait while the first process decodes dev.
 PATIENCE = timedelta(hours=2)
 # Set by `launch`: its process id, and the file through which its processes meet.
@@ -72,7 +70,7 @@ class Team:
             parameter.grad = part.view_as(parameter)
         return flat[-1].clone()
 
-    def agree(self, value: _Value) -> _Value:
+    def agree[Value](self, value: Value) -> Value:
         """The first process's value."""
         values = [value]
         if self.size > 1:

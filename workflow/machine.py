@@ -15,7 +15,7 @@ SUBMITTERS_GPUS = "GRADATIM_SUBMITTERS_GPUS"
 
 def available_cpus() -> int:
     """The CPUs that this process may really use, under its affinity and its container's quota."""
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cpus = os.process_cpu_count() or 1
     limit = Path("/sys/fs/cgroup/cpu.max")
     quota, period = limit.read_text().split() if limit.is_file() else ("max", "1")
     return cpus if quota == "max" else min(cpus, math.ceil(int(quota) / int(period)))

@@ -115,6 +115,7 @@ class Plan:
         path = self.raw_scores(corpus, scorer)
         if self._user_rule_writes(path) or self.scorers[scorer].kind != kind:
             return [LEFT_TO_ANOTHER]
+        self.scorers[scorer].check_installed()
         table = "pieces" if self.scorers[scorer].reads_pieces() else "train"
         self._refuse_cycles([scorer])
         others = [

@@ -30,10 +30,10 @@ class Needs:
     minutes: float = 10
     minutes_a_million: float = 0
 
-    def shared_by(self, shards: int) -> "Needs":
+    def shared_by(self, shards: int) -> Needs:
         return replace(self, minutes_a_million=self.minutes_a_million / shards)
 
-    def to_fit(self) -> "Needs":
+    def to_fit(self) -> Needs:
         """A scorer is fitted to a sample, so the corpus's size costs only a pass over it."""
         return replace(self, minutes_a_million=min(1, self.minutes_a_million))
 

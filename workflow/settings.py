@@ -4,7 +4,7 @@ import os
 from dataclasses import fields
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -52,9 +52,8 @@ def _checked_overrides(given: Any) -> Any:
 
 
 _TRAIN_SETTINGS = TypeAdapter(TrainSettings)
-_Value = TypeVar("_Value")
 Name = Annotated[str, AfterValidator(_checked_name)]
-Distinct = Annotated[list[_Value], LISTED, AfterValidator(_distinct)]
+type Distinct[Value] = Annotated[list[Value], LISTED, AfterValidator(_distinct)]
 Overrides = Annotated[dict[str, Any], BeforeValidator(_checked_overrides)]
 
 

@@ -9,6 +9,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -25,9 +26,18 @@ _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
+    ".zst": zstd.open,
 }
-_TAR_ENDINGS = (".tar", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz")
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+_TAR_ENDINGS = (".tar", ".tgz", ".tbz2", ".txz", ".tzst", *(f".tar{end}" for end in _DECOMPRESSORS))
+_DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
 
 
 def is_archive(name: str) -> bool:
@@ -83,7 +93,7 @@ class Source:
         assert stream is not None, "only regular files are listed"
         return stream
 
-    def members(self) -> list["Source"]:
+    def members(self) -> list[Source]:
         """The files in this archive, without the litter that macOS adds."""
         return [
             Source(self.path, self.name, name)

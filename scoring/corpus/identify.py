@@ -19,7 +19,6 @@ import fasttext
 import polars as pl
 import pycld2
 
-from scoring.blocks import in_order
 from scoring.corpus.languages import base_language
 from scoring.errors import InputError
 
@@ -115,7 +114,7 @@ def foreign_pairs(
         yield from map(judge, blocks)
         return
     with ProcessPoolExecutor(workers, get_context("spawn"), _end_with_parent) as pool:
-        yield from in_order(pool, judge, blocks, workers + 1)
+        yield from pool.map(judge, blocks, buffersize=workers + 1)
 
 
 def _end_with_parent() -> None:

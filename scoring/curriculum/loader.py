@@ -1,6 +1,6 @@
 """gradatim's pacing for any PyTorch DataLoader."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from os import PathLike
 from typing import Literal
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from scoring.curriculum.pacing import INITIAL_COMPETENCE, Pacing
 from scoring.curriculum.sampler import Sampler
+from scoring.curriculum.sentences import Rows
 from scoring.errors import InputError
 
 
@@ -52,7 +53,9 @@ class PacedBatches(torch.utils.data.Sampler[list[int]]):
             raise InputError(f"there is no rank {rank} in a `world_size` of {world_size}.")
         self._pacing = Pacing.for_export(pacing, initial, curriculum_steps)
         self._indices = _easiest_first(scores, index)
-        self._sizes = np.ones_like if lengths is None else _sizes(lengths, self._indices).take
+        self._sizes: Callable[[Rows], Rows] = np.ones_like
+        if lengths is not None:
+            self._sizes = _sizes(lengths, self._indices).take
         self._batch, self._seed = batch_size * world_size, seed
         self._start, self._steps, self._rank, self._world_size = start, steps, rank, world_size
 

@@ -36,7 +36,7 @@ class NgramIndex:
     orders: list[Order]
 
     @classmethod
-    def of(cls, sentences: pl.Series, order: int) -> "NgramIndex":
+    def of(cls, sentences: pl.Series, order: int) -> NgramIndex:
         """`sentences` are words joined by single spaces, none of them one of `SYMBOLS`."""
         vocabulary, words, spans = _numbered(sentences)
         none = np.zeros(len(vocabulary), dtype=np.uint32)

@@ -3,8 +3,8 @@
 import math
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import kenlm
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -12,9 +12,14 @@ from numpy.typing import NDArray
 from scoring.blocks import in_slices
 from scoring.errors import InputError
 
+if TYPE_CHECKING:
+    import kenlm
+
 
 def load(path: Path) -> kenlm.Model:
     """An ARPA or binary model."""
+    import kenlm  # absent on Python 3.15, where cross-fitting still works
+
     config = kenlm.Config()
     config.show_progress = False
     config.arpa_complain = kenlm.ARPALoadComplain.NONE

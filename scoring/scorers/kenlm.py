@@ -33,6 +33,7 @@ class Scorer(SideScorer[Kenlm]):
         self._loaded = cache(query.load)
 
     def fit(self, text: Text) -> None:
+        self.settings.check_installed(row_count(text.table))
         if own := self.settings.file_for("model", text.side):
             check_known(own, self._loaded(own), text, self.settings.unit)
         else:

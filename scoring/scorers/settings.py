@@ -1,10 +1,12 @@
 """Each kind of scorer's settings. The Snakefile reads this module, so it stays light."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
+from scoring.errors import InputError
 from scoring.sections import Section
 
 Side = Literal["source", "target"]
@@ -22,6 +24,9 @@ class ScorerSettings(Section):
 
     def scorers_used(self) -> list[str]:
         return []
+
+    def check_installed(self, pairs: int = 0) -> None:
+        """Stops if scoring this many pairs needs a module that this Python lacks."""
 
 
 class SidedScorer(ScorerSettings):
@@ -87,6 +92,16 @@ class Kenlm(TextScorer):
     seed: int = 1
     model: str | dict[Side, str] | None = None
     in_domain: str | dict[Side, str] | None = None
+
+    def check_installed(self, pairs: int = 0) -> None:
+        uses = [f"`{key}`" for key in self.file_keys if getattr(self, key)]
+        if pairs > self.sample:
+            uses.append(f"more pairs than its `sample` of {self.sample:,}")
+        if uses and not find_spec("kenlm"):
+            raise InputError(
+                f"scoring by `kenlm` with {uses[0]} needs the kenlm module, which has no build for "
+                "Python 3.15 or later. Install gradatim on Python 3.14."
+            )
 
 
 class Norm(TextScorer):

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -20,8 +20,6 @@ from scoring.words import words
 # A model that knows fewer of the words than this was made from text that is cut up differently.
 KNOWN_WORDS = 0.5
 Scored = tuple[Rows, pl.Series]  # rows of the table, and their scores
-_Result = TypeVar("_Result")
-_Settings = TypeVar("_Settings", bound=SidedScorer)
 
 
 @dataclass(frozen=True)
@@ -33,10 +31,10 @@ class Text:
     column: str
     fitted: Path  # a folder for what `fit` leaves to `scores`
 
-    def map(
-        self, work: Callable[[Rows, pl.Series], _Result], shard: Shard = WHOLE
-    ) -> Iterator[_Result]:
-        def on_block(block: tuple[int, pl.DataFrame]) -> _Result:
+    def map[Result](
+        self, work: Callable[[Rows, pl.Series], Result], shard: Shard = WHOLE
+    ) -> Iterator[Result]:
+        def on_block(block: tuple[int, pl.DataFrame]) -> Result:
             start, sentences = block[0], block[1].to_series()
             return work(start + np.arange(len(sentences)), sentences)
 
@@ -46,17 +44,17 @@ class Text:
         return self.map(lambda rows, sentences: (rows, score(sentences)), shard)
 
 
-class SideScorer(ABC, Generic[_Settings]):
+class SideScorer[Settings: SidedScorer](ABC):
     """`fit` and each shard's `scores` may run in different jobs, so they meet only in files."""
 
     is_cheap: ClassVar[bool] = False  # and so scores even the side that does not count
 
-    def __init__(self, settings: _Settings, parts: Path) -> None:
+    def __init__(self, settings: Settings, parts: Path) -> None:
         """`parts` is a folder that outlives a failed job, for slow work that should not be redone."""
         self.settings, self.parts = settings, parts
         self.found: dict[str, Any] = {}  # by the end of `fit`; stored with the settings
 
-    def fit(self, text: Text) -> None:
+    def fit(self, text: Text) -> None:  # noqa: B027
         """Learns whatever depends on the whole side."""
 
     @abstractmethod

@@ -83,7 +83,9 @@ def test_a_users_own_train_parquet_is_never_overwritten(mine, named):
     assert theirs.read_bytes() == b"theirs"
 
 
-def test_a_scorers_own_file_is_checked_and_watched_and_rebuilds_no_other(mine, demo_pairs):
+def test_a_scorers_own_file_is_checked_and_watched_and_rebuilds_no_other(
+    mine, demo_pairs, kenlm_module
+):
     scorers = {"near": {"kind": "kenlm", "in_domain": "near.txt"}}
     mine.run(TABLE)
     options = [TABLE, "--config", f"scorers={scorers}", "table=[length, rarity, near]"]

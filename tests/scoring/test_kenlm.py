@@ -1,8 +1,8 @@
 import gzip
 import json
+import sys
 from math import log
 
-import kenlm as kenlm_package
 import numpy as np
 import polars as pl
 import pytest
@@ -18,7 +18,7 @@ from scoring.scorers.settings import Kenlm
 
 
 @pytest.fixture
-def arpa(tmp_path):
+def arpa(tmp_path, kenlm_module):
     def write_model(sentences, order=4):
         index = NgramIndex.of(pl.Series(sentences), order)
         write_arpa(index, estimate(index, index.counts()), tmp_path / "model.arpa")
@@ -126,10 +126,10 @@ def test_one_distinct_sentence_cannot_be_cross_fitted(score):
         score(Kenlm(), source=["Oui."] * 9)
 
 
-def test_a_users_own_model(score, arpa, french, write):
+def test_a_users_own_model(score, arpa, french, write, kenlm_module):
     path = str(arpa(french[:2000]))
     table = score(Kenlm(model=path, unit="space"), source=french[2000:2050])
-    model = kenlm_package.Model(path)
+    model = kenlm_module.Model(path)
     assert table["difficulty"].to_list() == pytest.approx(
         [-log(10) * model.score(line) for line in french[2000:2050]]
     )
@@ -139,8 +139,16 @@ def test_a_users_own_model(score, arpa, french, write):
         score(Kenlm(model=write("bad.arpa", "Hello\n")), source=["Oui."])
 
 
-def test_sentences_like_the_in_domain_text_are_easiest(score, french, write):
+def test_sentences_like_the_in_domain_text_are_easiest(score, french, write, kenlm_module):
     domain = write("domain.txt", "\n".join(line for line in french[1000:] if " pas" in line))
     table = score(Kenlm(in_domain=domain, reduce="mean"), source=french[:1000])
     negated = pl.Series([" pas" in line for line in french[:1000]])
     assert negated.gather(table["difficulty"].arg_sort().head(50)).mean() > 2 * negated.mean()
+
+
+def test_without_the_kenlm_module_only_what_needs_it_is_refused(score, french, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kenlm", None)
+    assert score(Kenlm(), source=french[:200])["difficulty"].min() > 0
+    for scorer in (Kenlm(sample=199), Kenlm(model="a.arpa"), Kenlm(in_domain="a.txt")):
+        with pytest.raises(InputError, match=r"^[^\n]* on Python 3.14.$"):
+            score(scorer, source=french[:200])

@@ -4,6 +4,8 @@ from scoring.scorers.settings import KINDS, TorchScorer
 
 FITTED = "data/{corpus}/raw_scores/{scorer}.shards/fitted"
 SCORE_SHARD = "data/{corpus}/raw_scores/{scorer}.shards/{number}-of-{shards}.parquet"
+# Above training's, so that a scorer that cannot work says so before any run starts.
+SCORING_PRIORITY = 3
 SCORES_ARGUMENTS = {
     "table": "input[0]",
     "output": "data/{wildcards.corpus}/raw_scores/{wildcards.scorer}.parquet",
@@ -61,6 +63,7 @@ for kind in KINDS:
             "data/{corpus}/logs/score-{scorer}.log",
         benchmark:
             "data/{corpus}/logs/score-{scorer}.tsv"
+        priority: SCORING_PRIORITY
         threads: threads_for(last_job_needs, scoring_cpus)
         resources:
             **resources(last_job_needs),
@@ -86,6 +89,7 @@ rule fit_scorer:
         "data/{corpus}/logs/score-{scorer}.fit.log",
     benchmark:
         "data/{corpus}/logs/score-{scorer}.fit.tsv"
+    priority: SCORING_PRIORITY
     threads: threads_for(scoring_needs, scoring_cpus)
     resources:
         **resources(lambda w: scoring_needs(w).to_fit()),

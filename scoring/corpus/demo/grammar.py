@@ -4,13 +4,12 @@ import random
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from scoring.corpus.demo import lexicon
 from scoring.storage import write_text
 
 PAIRS = 12_000
-_Word = TypeVar("_Word")
 _VOWEL = "(?=[aeéèiou])"
 
 
@@ -43,7 +42,7 @@ class Grammar:
     def _chance(self, probability: float) -> bool:
         return self._random() < probability
 
-    def _pick(self, words: Sequence[_Word]) -> _Word:
+    def _pick[Word](self, words: Sequence[Word]) -> Word:
         """The word of rank r comes with a probability of about 1 / r."""
         return words[int((len(words) + 1) ** self._random()) - 1]
 

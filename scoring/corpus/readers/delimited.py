@@ -45,7 +45,7 @@ def read_delimited(
     )
 
 
-def _parser(lines: Iterable[str], separator: str, quoted: bool, strict: bool) -> "Reader":
+def _parser(lines: Iterable[str], separator: str, quoted: bool, strict: bool) -> Reader:
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     padded = separator not in "\t "
     return csv.reader(

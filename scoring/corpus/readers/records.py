@@ -44,7 +44,7 @@ def read_json_lines(
 def _record(line: str) -> dict[str, Any]:
     try:
         record = _DECODER.decode(line.strip(_AROUND_RECORDS))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     if not isinstance(record, dict):
         return {}

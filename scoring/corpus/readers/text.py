@@ -42,7 +42,7 @@ class TextFile:
     encoding: str
 
     @classmethod
-    def of(cls, source: Source, encoding: str | None, languages: tuple[str, ...]) -> "TextFile":
+    def of(cls, source: Source, encoding: str | None, languages: tuple[str, ...]) -> TextFile:
         return cls(source, encoding or _encoding(source, languages))
 
     def __str__(self) -> str:

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+from compression import zstd
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -108,7 +109,9 @@ def test_the_code_page_of_the_language_is_considered(prepare, write):
     assert prepare(entry, languages=["ru", "en"]).train["source"].to_list() == russian.splitlines()
 
 
-@pytest.mark.parametrize("ending, packer", [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+@pytest.mark.parametrize(
+    "ending, packer", [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zst", zstd)]
+)
 def test_compressed_files(prepare, write, ending, packer):
     packed = packer.compress(FRENCH.encode())
     assert (

@@ -9,7 +9,7 @@ SIDES = {"set/a.fr": "Un chat.\nUn chien.\n", "set/a.en": "A cat.\nA dog.\n"}
 PAIRS = [("Un chat.", "A cat."), ("Un chien.", "A dog.")]
 
 
-@pytest.mark.parametrize("name", ["a.zip", "a.tar", "a.tgz", "a.tar.bz2", "a.tar.xz"])
+@pytest.mark.parametrize("name", ["a.zip", "a.tar", "a.tgz", "a.tar.bz2", "a.tar.xz", "a.tar.zst"])
 def test_members_are_found_by_language_or_by_name(prepare, archive, name):
     file = archive(name, {**SIDES, "README": "Hello", "set/a.xml": "<x/>", "__MACOSX/._a.fr": "x"})
     assert prepare({"file": file}).pairs == PAIRS
