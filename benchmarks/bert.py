@@ -24,9 +24,9 @@ print(json.dumps([time.perf_counter() - started, scores]))
 """
 OURS = """
 from scoring.neural import causal, masked
-from scoring.scorers.settings import Bert, Causal
-scorer, settings = (causal.CausalScorer, Causal) if is_causal else (masked.MaskedScorer, Bert)
-score = scorer(settings(model=model, precision=option, device="cpu")).score
+from scoring.neural.pretrained import NetworkOptions
+scorer = causal.CausalScorer if is_causal else masked.MaskedScorer
+score = scorer(NetworkOptions(model, "cpu", option)).score
 """
 PEER = """
 from minicons.scorer import IncrementalLMScorer, MaskedLMScorer

@@ -127,7 +127,7 @@ class Bench:
         return self.bleu.score(texts), len(texts) / seconds
 
     def _eole_precision(self) -> str:
-        return "bf16" if Hardware.choose("cpu", "auto").bf16 else "fp32"
+        return "bf16" if Hardware.choose("cpu", "auto").precision == "bf16" else "fp32"
 
     def train(self, name: str, settings: dict[str, Any]) -> dict[str, Any]:
         options = json.dumps({"evaluations": 1, "device": "cpu", **settings})

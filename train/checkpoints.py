@@ -12,12 +12,17 @@ from scoring.errors import InputError
 from scoring.hardware import Hardware
 from scoring.storage import check_version, versioned
 from scoring.tensor_files import write_tensors
+from train.cost import gpu_gigabytes
 from train.models import build_model
 from train.settings import TrainSettings
 from train.subwords import Subwords
 from train.translate import Translator
 
 MODEL = "model.pt"
+
+
+def hardware_for(settings: TrainSettings, vocabulary: int) -> Hardware:
+    return Hardware.choose(settings.device, settings.precision, gpu_gigabytes(settings, vocabulary))
 
 
 def save_tensors(content: dict[str, Any], path: Path) -> None:
@@ -53,8 +58,8 @@ class Checkpoint:
         return cls(TrainSettings(**content.pop("settings")), **content)
 
     def translator(self, hardware: Hardware | None = None) -> Translator:
-        hardware = hardware or Hardware.choose(self.settings.device, self.settings.precision)
         subwords = Subwords(self.subword_model, self.target_subword_model)
+        hardware = hardware or hardware_for(self.settings, subwords.sizes()[-1])
         model = build_model(self.settings, subwords.sizes())
         model.load_state_dict(self.weights)
         return Translator(model.to(hardware.device), subwords, hardware, self.settings)

@@ -1,6 +1,6 @@
 """Teacher forcing: how likely a model finds given translations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 from scoring.curriculum.sentences import Sentences
-from scoring.hardware import Hardware
+from scoring.hardware import Hardware, within_memory
 from train.loss import block_rows
 from train.models.model import Model
 
 # Pieces of both sides in one batch.
-BATCH_PIECES = {"cpu": 4000, "cuda": 50_000}
+BATCH_PIECES = {"cpu": 4000, "gpu": 25_000}
 
 
 @contextmanager
@@ -48,20 +48,23 @@ class Forced:
 def forced(model: Model, sources: Sentences, targets: Sentences, hardware: Hardware) -> Forced:
     tokens = targets.lengths + 1
     order = np.argsort(tokens, kind="stable")
-    batches = np.cumsum((tokens + sources.lengths)[order]) // BATCH_PIECES[hardware.device.type]
+    batches = np.cumsum((tokens + sources.lengths)[order]) // BATCH_PIECES[hardware.kind]
+
+    def summed(some: Sequence[int]) -> NDArray[np.float64]:
+        rows = np.array(some)
+        batch = model.batch(sources.select(rows), targets.select(rows))
+        block, found = block_rows(model.output_weight), []
+        for states, labels in zip(
+            model(batch).split(block), batch.labels.split(block), strict=True
+        ):
+            chances = model.logits(states).float().log_softmax(1)
+            costs = functional.nll_loss(chances, labels, reduction="none")
+            found.append(torch.stack([costs, chances.amax(1) == -costs]))
+        by_token = torch.cat(found, dim=1).cpu().double().numpy()
+        return np.add.reduceat(by_token, np.cumsum(tokens[rows]) - tokens[rows], axis=1)
+
     sums = np.zeros((2, len(tokens)))
     with inference(model, hardware):
         for rows in np.split(order, np.flatnonzero(np.diff(batches)) + 1):
-            batch = model.batch(sources.select(rows), targets.select(rows))
-            block, found = block_rows(model.output_weight), []
-            for states, labels in zip(
-                model(batch).split(block), batch.labels.split(block), strict=True
-            ):
-                chances = model.logits(states).float().log_softmax(1)
-                costs = functional.nll_loss(chances, labels, reduction="none")
-                found.append(torch.stack([costs, chances.amax(1) == -costs]))
-            by_token = torch.cat(found, dim=1).double().cpu().numpy()
-            sums[:, rows] = np.add.reduceat(
-                by_token, np.cumsum(tokens[rows]) - tokens[rows], axis=1
-            )
+            sums[:, rows] = np.hstack(list(within_memory(summed, rows.tolist())))
     return Forced(sums[0], sums[1], tokens)

@@ -15,11 +15,13 @@ from tempfile import TemporaryDirectory
 import torch
 
 from scoring.curriculum.pacing import Pacing
+from scoring.curriculum.shard_folder import ShardFolder
 from scoring.errors import InputError
 from scoring.gpus import claim_gpus
-from scoring.hardware import uses_cuda
+from train.cost import gpu_gigabytes
 from train.parallel import LAUNCHER, RENDEZVOUS
 from train.settings import TrainSettings
+from train.subwords import Subwords
 
 
 def launch(
@@ -44,7 +46,7 @@ def launch(
     command += [f"--{name}={value}" for name, value in arguments.items() if value is not None]
     command += ["--tensorboard"] * tensorboard
     with TemporaryDirectory() as private, ThreadPoolExecutor(settings.processes) as pool:
-        shared = {**_environment(settings), RENDEZVOUS: f"{private}/store"}
+        shared = {**_environment(settings, shards), RENDEZVOUS: f"{private}/store"}
         processes = [
             subprocess.Popen(command, env={**shared, "RANK": rank, "LOCAL_RANK": rank})
             for rank in map(str, range(settings.processes))
@@ -58,7 +60,7 @@ def launch(
                 process.kill()
 
 
-def _environment(settings: TrainSettings) -> dict[str, str]:
+def _environment(settings: TrainSettings, shards: Path) -> dict[str, str]:
     threads = str(max(1, torch.get_num_threads() // settings.processes))
     environment = {
         **os.environ,
@@ -70,6 +72,8 @@ def _environment(settings: TrainSettings) -> dict[str, str]:
         # Gradients go over loopback, whatever the host name resolves to.
         **dict.fromkeys(["GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"], "lo"),
     }
-    if uses_cuda(settings.device):
-        environment["GRADATIM_GPUS"] = json.dumps(claim_gpus(settings.processes))
+    if settings.device in ("auto", "cuda") and torch.cuda.is_available():
+        vocabulary = Subwords(*ShardFolder(shards).subword_models()).sizes()[-1]
+        claimed = claim_gpus(settings.processes, gpu_gigabytes(settings, vocabulary))
+        environment["GRADATIM_GPUS"] = json.dumps(claimed)
     return environment

@@ -3,7 +3,7 @@
 import copy
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -17,16 +17,20 @@ from torch import Tensor
 from scoring.curriculum.pacing import Pacing
 from scoring.curriculum.sampler import Position, Sampler
 from scoring.curriculum.sentences import SortedPairs
+from scoring.curriculum.vocabulary import PAD
 from scoring.errors import InputError
 from scoring.hardware import Hardware
 from train.budget import Budget
-from train.loss import projected_cross_entropy
+from train.cuda_graphs import GraphedBackward
+from train.loss import Labels, projected_cross_entropy
+from train.loss_scaling import LossScale
 from train.models import build_model
 from train.optimisers import optimisers_for
+from train.packing import Batch
 from train.parallel import Team
 from train.schedules import rate_factor
 from train.settings import TrainSettings
-from train.shortlist import Shortlist, Shortlister
+from train.shortlist import MaskedShortlist, Shortlist, Shortlister
 
 SERVED_COLUMNS = ("competence", "mean_percentile", "max_percentile", "target_tokens")
 
@@ -51,6 +55,11 @@ class Trainer:
         self._forward = torch.compile(self.model, dynamic=True) if settings.compile else self.model
         self._parameters = list(self.model.parameters())
         self._optimisers = optimisers_for(self.model, settings, hardware.dtype)
+        self._loss_scale = LossScale(hardware.device, is_needed=hardware.precision == "fp16")
+        self._has_fixed_shapes = hardware.kind == "gpu" and self.model.shares_rows
+        self._run_backward: Callable[..., Tensor] = self._backward
+        if settings.cuda_graphs and self._has_fixed_shapes and hardware.device.type == "cuda":
+            self._run_backward = GraphedBackward(self._backward, self._parameters)
         self._pairs, self._settings, self._budget = pairs, settings, budget
         self._seed, self._hardware, self._team = seed, hardware, team or Team()
         self._parts = settings.accumulation
@@ -66,7 +75,8 @@ class Trainer:
         self.data_seconds = 0.0  # spent drawing, reading and packing pairs
         self.served = np.zeros((budget.last_step, len(SERVED_COLUMNS)))
         # Summed on the device: reading it at each update would make a GPU wait.
-        self.loss = torch.zeros((), dtype=torch.float64, device=hardware.device)
+        widest = torch.float32 if hardware.device.type == "mps" else torch.float64
+        self.loss = torch.zeros((), dtype=widest, device=hardware.device)
 
     @property
     def step(self) -> int:
@@ -83,6 +93,17 @@ class Trainer:
 
     def update(self) -> None:
         step, settings = self.step, self._settings
+        self.compute_gradients()
+        if settings.clip:
+            torch.nn.utils.clip_grad_norm_(self._parameters, settings.clip)
+        for optimiser in self._optimisers:
+            optimiser.step(rate_factor(step, self._budget.steps, settings))
+        if settings.average:
+            self._average(max(1 - settings.average, 10 / (step + 10)))
+
+    def compute_gradients(self) -> None:
+        """Draws the next update's pairs, and leaves their gradient in the parameters."""
+        step, settings = self.step, self._settings
         with self._waiting():
             draw = next(self.sampler)
             targets = self._pairs.targets.select(draw.rows)
@@ -94,18 +115,15 @@ class Trainer:
         shortlist = None
         if self._shortlister:
             with self._waiting():
-                shortlist = self._shortlister.draw(targets, random, self._hardware.device)
+                shortlist = self._shortlister.draw(
+                    targets, random, self._hardware.device, self._has_fixed_shapes
+                )
         if self._budget.dropout or settings.bigram_dropout:
             torch.manual_seed(int(random.integers(2**31)) + self._team.rank)
 
         loss = self._gradients_that_fit(self._share(draw.rows), tokens, shortlist)
         self.loss += self._team.add_up(loss, self._parameters)
-        if settings.clip:
-            torch.nn.utils.clip_grad_norm_(self._parameters, settings.clip)
-        for optimiser in self._optimisers:
-            optimiser.step(rate_factor(step, self._budget.steps, settings))
-        if settings.average:
-            self._average(max(1 - settings.average, 10 / (step + 10)))
+        self._loss_scale.unscale(self._parameters)
 
     def _read_ahead(self, sampler: Sampler) -> None:
         """Touches the next update's pairs, so that any wait for the disk overlaps this update."""
@@ -125,7 +143,7 @@ class Trainer:
         return by_length[self._team.rank :: self._team.size]
 
     def _gradients_that_fit(
-        self, rows: NDArray[np.int64], tokens: int, shortlist: Shortlist | None
+        self, rows: NDArray[np.int64], tokens: int, shortlist: Shortlist | MaskedShortlist | None
     ) -> Tensor:
         """The summed loss. An update that is too large is taken in more parts, to the same effect."""
         while True:
@@ -145,18 +163,25 @@ class Trainer:
             print(f"Out of memory: taking each update in {self._parts} parts.", file=sys.stderr)
 
     def _gradients(
-        self, rows: NDArray[np.int64], tokens: int, shortlist: Shortlist | None
+        self, rows: NDArray[np.int64], tokens: int, shortlist: Shortlist | MaskedShortlist | None
     ) -> Tensor:
-        model = self.model
         with self._waiting():
-            batch = model.batch(self._pairs.sources.select(rows), self._pairs.targets.select(rows))
+            sides = self._pairs.sources.select(rows), self._pairs.targets.select(rows)
+            batch = self.model.batch(*sides, self._has_fixed_shapes)
+        return self._run_backward(batch, shortlist, torch.full_like(self._loss_scale.value, tokens))
+
+    def _backward(
+        self, batch: Batch, shortlist: Shortlist | MaskedShortlist | None, tokens: Tensor
+    ) -> Tensor:
+        """Adds the batch's share of the gradient, and returns its summed loss."""
         with self._hardware.autocast():
             states = self._forward(batch).to(self._hardware.dtype)
-        weight, bias, labels = model.output_weight, model.output_bias, batch.labels
+        weight, bias = self.model.output_weight, self.model.output_bias
+        labels = Labels(batch.labels, batch.labels != PAD if self._has_fixed_shapes else None)
         if shortlist:
             weight, bias, labels = shortlist.narrow(weight, bias, labels)
         loss = projected_cross_entropy(states, weight, bias, labels, self._settings.label_smoothing)
-        (loss / tokens).backward()
+        (loss * self._loss_scale.value / tokens).backward()
         return loss.detach()
 
     @torch.no_grad()
@@ -166,7 +191,8 @@ class Trainer:
     def _tensors(self) -> list[Tensor]:
         averaged = self.averaged.parameters() if self._settings.average else ()
         moments = (tensor for optimiser in self._optimisers for tensor in optimiser.state)
-        return [*self._parameters, *averaged, *moments, self.loss, torch.from_numpy(self.served)]
+        counters = self._loss_scale.value, self.loss, torch.from_numpy(self.served)
+        return [*self._parameters, *averaged, *moments, *counters]
 
     def state(self) -> dict[str, Any]:
         tensors = [tensor.detach() for tensor in self._tensors()]

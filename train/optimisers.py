@@ -56,7 +56,8 @@ class Muon:
             groups[matrix.shape].append(matrix)
         self._groups = list(groups.values())
         self.state = [group[0].new_zeros(len(group), *shape) for shape, group in groups.items()]
-        self._settings, self._dtype = settings, dtype
+        # Raw gradients are too small for fp16.
+        self._settings, self._dtype = settings, torch.float32 if dtype == torch.float16 else dtype
 
     @torch.no_grad()
     def step(self, factor: float) -> None:

@@ -31,7 +31,8 @@ class Progress:
         if step == self._steps:
             timing = f"took {_clock(elapsed)}"
         elif step == self._first + 1:  # one update says little about the rest
-            timing, self._next_line = "started", now + FIRST_ETA_SECONDS
+            self._next_line = now + FIRST_ETA_SECONDS
+            return
         detail = "no dev BLEU yet"
         if curve:
             detail = f"loss {curve[-1]['loss']:.2f}, dev BLEU {curve[-1]['dev_bleu']:.1f}"
@@ -40,6 +41,13 @@ class Progress:
             file=sys.stderr,
             flush=True,
         )
+
+
+def rough_duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 1.5 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return "a minute or less"
 
 
 def _clock(seconds: float) -> str:

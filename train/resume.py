@@ -15,8 +15,9 @@ from scoring.errors import InputError
 from train.checkpoints import load_tensors, save_tensors
 
 FOLDER = "resume"
-# With an evaluation on top, at most a minute or a tenth of the run is lost.
 EVERY_SECONDS, SAVES_A_RUN = 30.0, 20
+# A large state is saved less often than that, so that saving takes at most this share of the time.
+SAVING_SHARE = 0.015
 _ROOT = Path(__file__).parent.parent
 
 
@@ -29,7 +30,7 @@ class ResumeFile:
                 digest.update(module.read_bytes())
         self._path = run / FOLDER / f"{digest.hexdigest()[:16]}.pt"
         self._every_steps = max(1, steps // SAVES_A_RUN)
-        self._saved_at = time.monotonic()
+        self._saved_at, self._save_seconds = time.monotonic(), 0.0
 
     def load(self) -> dict[str, Any] | None:
         if not self._path.exists():
@@ -43,9 +44,14 @@ class ResumeFile:
     def is_due(self, step: int) -> bool:
         return step % self._every_steps == 0 or time.monotonic() - self._saved_at >= EVERY_SECONDS
 
+    def is_affordable(self) -> bool:
+        return SAVING_SHARE * (time.monotonic() - self._saved_at) >= self._save_seconds
+
     def save(self, state: dict[str, Any]) -> None:
+        started = time.monotonic()
         save_tensors(state, self._path)
         self._saved_at = time.monotonic()
+        self._save_seconds = self._saved_at - started
 
 
 def discard_resume_files(run: Path) -> None:

@@ -15,15 +15,15 @@ import torch
 from scoring.curriculum.pacing import Pacing
 from scoring.curriculum.shard_folder import ShardFolder
 from scoring.errors import InputError
-from scoring.hardware import Hardware
 from scoring.storage import read_json, write_json
 from train.budget import Budget
-from train.checkpoints import MODEL, Checkpoint
+from train.checkpoints import MODEL, Checkpoint, hardware_for
 from train.competence import LOOKS_A_RUN, follower, settled
+from train.cost import THREAD_FLOPS, training_flops
 from train.launch import launch
 from train.loop import SERVED_COLUMNS, Trainer
 from train.parallel import Team, is_launched
-from train.progress import Progress, tensorboard_writer
+from train.progress import Progress, rough_duration, tensorboard_writer
 from train.resume import ResumeFile
 from train.settings import TrainSettings
 from train.subwords import Subwords
@@ -73,13 +73,15 @@ class Run:
         baseline: dict[str, Any] | None,
         label: str,
     ) -> None:
-        self._clock = time.perf_counter()
         self._folder, self._settings, self._label = folder, settings, label
-        hardware = Hardware.choose(settings.device, settings.precision)
+        self._subwords = Subwords(*corpus.subword_models())
+        sizes = self._subwords.sizes()
+        hardware = hardware_for(settings, sizes[-1])
+        self._clock = time.perf_counter()  # after any wait for a GPU
         self._team = Team.join(hardware.device)
-        self._subwords, pairs = Subwords(*corpus.subword_models()), corpus.pairs()
-        pairs, sizes = pairs.cut(settings.max_pieces), self._subwords.sizes()
+        pairs = corpus.pairs().cut(settings.max_pieces)
         self._epoch_tokens = pairs.all_target_tokens()
+        self._pair_tokens = self._epoch_tokens / len(pairs)
         budget = Budget.of(settings, len(pairs), self._epoch_tokens)
         self._budget = budget = budget.matched_to(baseline) if baseline else budget
         pacing = settled(pacing, budget.last_step, baseline)
@@ -116,6 +118,7 @@ class Run:
             self._history = History(**state["history"])
             self._say(f"carrying on from update {trainer.step:,}")
         del state
+        self._say(self._outlook())
         curve = self._history.curve
         progress = Progress(self._label, budget.last_step, trainer.step, shown=team.leads)
         with tensorboard_writer(self._folder, curve, tensorboard and team.leads) as log:
@@ -129,7 +132,7 @@ class Run:
                         progress.update(trainer.step, curve)
                 if team.leads:
                     self._evaluate()
-                    self._save()
+                    self._save_if_cheap()
                     log(curve[-1])
                     progress.update(trainer.step, curve)
         if team.leads:
@@ -143,7 +146,7 @@ class Run:
         if self._earned and is_time and trainer.competence < 1:
             position.earned = max(position.earned, self._team.agree(self._earned()))
         if self._team.leads and self._resume.is_due(trainer.step):
-            self._save()
+            self._save_if_cheap()
 
     def _lap(self) -> float:
         """The seconds since the last lap."""
@@ -155,9 +158,25 @@ class Run:
             raise InputError(
                 f"{self._label} diverged before update {self._trainer.step + 1:,}. Lower "
                 "train.learning_rate, or set train.clip or a longer train.warmup."
+                + " In fp16, also try train.precision: float32."
+                * (self._about["precision"] == "fp16")
             )
 
-    def _save(self) -> None:
+    def _outlook(self) -> str:
+        """Where the run trains and, on a CPU, about how long that will take."""
+        about, budget = self._about, self._budget
+        left = budget.last_step - self._trainer.step
+        outlook = f"{left:,} updates on {about['device']}, in {about['precision']}"
+        if about["device"] != "CPU":
+            return outlook
+        tokens = left * budget.batch * (self._pair_tokens if budget.by_sentences else 1)
+        flops = training_flops(self._settings, self._subwords.sizes()[-1], tokens)
+        threads = torch.get_num_threads() * self._team.size
+        return f"{outlook}; roughly {rough_duration(flops / (THREAD_FLOPS * threads))}"
+
+    def _save_if_cheap(self) -> None:
+        if not self._resume.is_affordable():
+            return
         self._check_finite(self._trainer.loss.item())
         self._history.train_seconds += self._lap()
         self._resume.save({"trainer": self._trainer.state(), "history": vars(self._history)})

@@ -38,10 +38,11 @@ def beam_search(decoding: Decoding, limits: Tensor, beam: int) -> list[list[int]
 
     for length in range(1, longest + 2):
         logits = decoding.advance(prefixes[:, :, -1]).float()
-        logits[:, :, [PAD, UNK, BOS]] = NEVER
+        for symbol in (PAD, UNK, BOS):
+            logits[:, :, symbol].fill_(NEVER)
         next_scores = logits.log_softmax(-1)
         ended = scores + next_scores[:, :, EOS]  # [sentences, beam]
-        next_scores[:, :, EOS] = NEVER
+        next_scores[:, :, EOS].fill_(NEVER)
         scores, parents, tokens = _best_continuations(scores, next_scores, beam)
 
         rows = torch.arange(len(unfinished), device=device)
@@ -50,8 +51,11 @@ def beam_search(decoding: Decoding, limits: Tensor, beam: int) -> list[list[int]
         # An ending counts only if it would have had a place in the beam.
         counts = (end_score >= scores[:, -1]) | at_limit
         improved = counts & (end_score / length > best_scores[unfinished])
-        best_scores[unfinished[improved]] = end_score[improved] / length
-        best[unfinished[improved], : length - 1] = prefixes[rows, end_parent, 1:][improved]
+        # Indexing by a mask would make the host wait for a GPU.
+        best_scores[unfinished] = torch.where(improved, end_score / length, best_scores[unfinished])
+        best[unfinished, : length - 1] = torch.where(
+            improved[:, None], prefixes[rows, end_parent, 1:], best[unfinished, : length - 1]
+        )
 
         going = (~at_limit & (scores[:, 0] / length > best_scores[unfinished])).nonzero()[:, 0]
         if not len(going):

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, fields
 from typing import Literal
 
+from scoring.devices import Device, Precision
+
 WIDEST_BEAM = 100
 _SHARES = ("label_smoothing", "warmup", "decay", "weight_decay")
 _BELOW_ONE = ("momentum", "adam_beta2", "dropout", "bigram_dropout", "average")
@@ -56,10 +58,11 @@ class TrainSettings:
     bigram_dropout: float = 0.0
     average: float = 0.0
 
-    device: Literal["auto", "cpu", "cuda"] = "auto"
-    precision: Literal["auto", "bf16", "float32"] = "auto"
+    device: Device = "auto"
+    precision: Precision = "auto"
     processes: int = 1
     compile: bool = False
+    cuda_graphs: bool = False
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -70,6 +73,8 @@ class TrainSettings:
             )
         if self.width % 2:
             raise ValueError(f"`width` ({self.width}) must be even")
+        if self.device == "mps" and self.processes > 1:
+            raise ValueError("with `device: mps`, `processes` must be 1")
         if self.ffn_layers < 2:
             raise ValueError("`ffn_layers` must be 2 or more")
         if self.steps is None and self.epochs is None:

@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from scoring.curriculum.sentences import Sentences
 from scoring.curriculum.vocabulary import BOS, EOS, PAD
-from scoring.hardware import Hardware
+from scoring.hardware import Hardware, within_memory
 from train.forced import inference
 from train.models.model import Model
 from train.search import beam_search
@@ -18,7 +18,7 @@ from train.settings import TrainSettings
 from train.subwords import Subwords
 
 # Source pieces times beam in one batch.
-BATCH_PIECES = {"cpu": 8_000, "cuda": 100_000}
+BATCH_PIECES = {"cpu": 8_000, "gpu": 40_000}
 # Batches side by side use cores better than threads within one do, until Python is the limit.
 MOST_WORKERS = 4
 # A translation may have this many pieces for each of the source's, and this many more.
@@ -75,7 +75,8 @@ class Translator:
             "input_pieces": self.subwords.target.spelt([BOS, *output]),
             "output_pieces": self.subwords.target.spelt([*output, EOS]),
             "weights": {
-                kind: maps.double().round(decimals=3).tolist() for kind, maps in weights.items()
+                kind: maps.cpu().double().round(decimals=3).tolist()
+                for kind, maps in weights.items()
             },
         }
 
@@ -83,6 +84,9 @@ class Translator:
         device = self.hardware.device
 
         def search_batch(numbers: list[int]) -> list[Pieces]:
+            return list(chain(*within_memory(search_some, numbers)))
+
+        def search_some(numbers: Sequence[int]) -> list[Pieces]:
             rows = [torch.tensor(sources[number]) for number in numbers]
             tokens = pad_sequence(rows, batch_first=True, padding_value=PAD).to(device)
             limits = (tokens != PAD).sum(1) * LENGTH_FACTOR + LENGTH_SLACK
@@ -91,7 +95,7 @@ class Translator:
             with inference(self.model, self.hardware):  # its modes hold for one thread only
                 return beam_search(self.model.start_decoding(tokens), limits, beam)
 
-        batches = list(_batches(sources, BATCH_PIECES[device.type] // beam))
+        batches = list(_batches(sources, BATCH_PIECES[self.hardware.kind] // beam))
         threads = torch.get_num_threads()
         workers = min(threads, len(batches), MOST_WORKERS) if device.type == "cpu" else 1
         with inference(self.model, self.hardware):

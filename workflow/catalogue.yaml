@@ -42,6 +42,7 @@ tatoeba:
 
 envi:
   title: IWSLT15 English-Vietnamese, as tokenised by Stanford
+  preset: small
   licence: CC BY-NC-ND (TED, WIT3)
   citation: >-
     Cettolo et al. (2015), The IWSLT 2015 Evaluation Campaign. Luong and Manning (2015), Stanford
@@ -73,6 +74,7 @@ envi:
 
 iwslt16-fren:
   title: IWSLT16 French-English
+  preset: small
   licence: CC BY-NC-ND (TED, WIT3)
   citation: Cettolo et al. (2016), The IWSLT 2016 Evaluation Campaign
   languages: [fr, en]
@@ -98,6 +100,7 @@ iwslt16-fren:
 
 iwslt17-fren:
   title: IWSLT17 French-English
+  preset: small
   licence: CC BY-NC-ND (TED, WIT3)
   citation: Cettolo et al. (2017), Overview of the IWSLT 2017 Evaluation Campaign
   languages: [fr, en]
@@ -123,6 +126,7 @@ iwslt17-fren:
 
 ende:
   title: WMT16 English-German
+  preset: base
   licence: Set by each part's publisher; see statmt.org/wmt16
   citation: Bojar et al. (2016), Findings of the 2016 Conference on Machine Translation
   languages: [en, de]

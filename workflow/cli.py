@@ -8,8 +8,10 @@ import sys
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import get_args
 
 from scoring.curriculum.pacing import INITIAL_COMPETENCE
+from scoring.devices import Device
 from scoring.errors import InputError, explained
 from train.settings import WIDEST_BEAM
 
@@ -75,7 +77,7 @@ def _parser() -> argparse.ArgumentParser:
     translate.add_argument("run", type=Path, metavar="RUN_FOLDER")
     translate.add_argument("text", type=Path, nargs="?", help="a file (default: standard input)")
     translate.add_argument("--beam", type=_beam, default=5, help="1 is greedy (default: 5)")
-    translate.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    translate.add_argument("--device", choices=get_args(Device), default="auto")
     translate.add_argument(
         "--attention", type=Path, metavar="FILE", help="write attention weights as JSON Lines"
     )

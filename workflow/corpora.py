@@ -36,7 +36,7 @@ class Corpus(CorpusData):
     licence: str | None = None
     citation: str | None = None
     synthetic: bool = False
-    preset: str | None = None
+    preset: str = "tiny"
     monolingual: Annotated[tuple[str, ...], LISTED] = ()
 
     @model_validator(mode="before")

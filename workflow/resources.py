@@ -11,6 +11,7 @@ from typing import Any
 
 from scoring.corpus.archives import is_packed
 from scoring.storage import read_json
+from train import cost
 from train.settings import TrainSettings
 
 # Slow jobs resume, and few partitions allow longer.
@@ -74,23 +75,17 @@ def millions_in(files: list[str]) -> float:
 
 
 def training_needs(settings: TrainSettings, vocabulary: int, millions: float, gpus: int) -> Needs:
-    width, layers = settings.width, settings.encoder_layers + settings.decoder_layers
-    weights = layers * width * (6 * width + 3 * settings.ffn_width) + vocabulary * width
-    words = 40  # pieces in a sentence
-    batch = (
-        settings.batch_tokens or words * (settings.batch_sentences or 0)
-    ) * settings.accumulation
     tokens = min(
-        (settings.steps or math.inf) * batch,
-        settings.epochs * words * millions * 1e6 if settings.epochs else math.inf,
+        (settings.steps or math.inf) * cost.batch_tokens(settings) * settings.accumulation,
+        settings.epochs * cost.SENTENCE_TOKENS * millions * 1e6 if settings.epochs else math.inf,
     )
-    threads = settings.processes * (2 if gpus else 4 if weights < 2e7 else 16)
-    seconds = 6 * weights * tokens / (gpus * GPU_FLOPS or threads * THREAD_FLOPS)
-    activations = 0 if gpus else 200 * layers * width * batch / settings.accumulation
-    stored = weights + (settings.bigrams or 0) * width
-    megabytes = settings.processes * (2000 + 2000 * bool(gpus) + (40 * stored + activations) / 1e6)
+    is_large = cost.multiplied_weights(settings, vocabulary) >= 2e7
+    threads = settings.processes * (2 if gpus else 16 if is_large else 4)
+    speed = gpus * GPU_FLOPS or threads * THREAD_FLOPS
+    seconds = cost.training_flops(settings, vocabulary, tokens) / speed
+    megabytes = 2000 + 2000 * bool(gpus) + cost.training_bytes(settings, vocabulary) / 1e6
     # The mapped shards are cache, which a cluster counts against the job.
-    return Needs(threads, round(megabytes), 200, minutes=20 + seconds / 60)
+    return Needs(threads, round(settings.processes * megabytes), 200, minutes=20 + seconds / 60)
 
 
 def megabytes(needs: Needs, millions: float, attempt: int) -> int:

@@ -12,7 +12,6 @@ from scoring.curriculum.pacing import Pacing
 from scoring.errors import InputError
 from train.presets import PRESETS, Preset
 from train.settings import TrainSettings
-from workflow.machine import gpus_for
 from workflow.plan import HARD_FIRST, REVERSE, Plan
 
 
@@ -31,8 +30,7 @@ class RunPlan:
         self._recipes: dict[tuple[str, str | None, float], Recipe] = {}
 
     def _default_preset(self, corpus: str) -> str:
-        has_gpu = gpus_for(self._settings.train.get("device", "auto"))
-        return self._plan.corpus(corpus).preset or ("base" if has_gpu else "tiny")
+        return self._plan.corpus(corpus).preset
 
     def preset(self, corpus: str) -> Preset:
         return PRESETS[str(self._settings.train.get("preset", self._default_preset(corpus)))]

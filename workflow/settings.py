@@ -128,7 +128,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _check_training(self) -> Self:
-        for preset in {"tiny", *(corpus.preset or "tiny" for corpus in self.corpora.values())}:
+        for preset in {"tiny", *(corpus.preset for corpus in self.corpora.values())}:
             for variant in (None, *self.variants):
                 self.training(preset, variant)
         return self

@@ -35,7 +35,7 @@ def translate(run: Path, text: Path | None, beam: int, device: str, attention: P
     if attention and attention.exists() and attention.stat().st_size:
         raise InputError(f"{attention} exists. Remove it, or give --attention another name.")
     torch.set_num_threads(min(torch.get_num_threads(), available_cpus()))
-    translator = Checkpoint.load(model).translator(Hardware.choose(device, "auto"))
+    translator = Checkpoint.load(model).translator(Hardware.choose(device, "auto", wait=False))
     numbers = count(1)
     with attention.open("w", encoding="utf-8") if attention else nullcontext() as weights:
         for lines in _blocks(text):

@@ -8,16 +8,21 @@ import transformers
 from numpy.typing import NDArray
 
 from scoring.errors import InputError
-from scoring.neural.pretrained import PretrainedScorer, Window, alike_windows, costs_of
-from scoring.scorers.settings import Causal
+from scoring.hardware import within_memory
+from scoring.neural.pretrained import (
+    NetworkOptions,
+    PretrainedScorer,
+    Window,
+    alike_windows,
+    costs_of,
+)
 
-# Every piece has a row of logits, so these bound the memory.
-BATCH_PIECES = {"cpu": 512, "cuda": 8192}
+BATCH_PIECES = {"cpu": 512, "gpu": 8192}
 LONGEST_WINDOW = 512
 
 
 class CausalScorer(PretrainedScorer):
-    def __init__(self, settings: Causal) -> None:
+    def __init__(self, settings: NetworkOptions) -> None:
         super().__init__(settings, settings.precision, transformers.AutoModelForCausalLM, "causal")
         starts = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
         start = next((piece for piece in starts if piece is not None), None)
@@ -50,11 +55,17 @@ class CausalScorer(PretrainedScorer):
 
     @torch.inference_mode()
     def piece_costs(self, windows: Sequence[Window]) -> NDArray[np.float32]:
-        device = self.hardware.device
         costs = [np.empty(0, dtype=np.float32)] * (len(windows) + 1)
-        for numbers in alike_windows(windows, BATCH_PIECES[device.type]):
-            pieces = torch.tensor([windows[number].pieces for number in numbers], device=device)
+
+        def score(numbers: Sequence[int]) -> None:
+            rows = [windows[number].pieces for number in numbers]
+            pieces = torch.tensor(rows, device=self.hardware.device)
             logits = self.model(input_ids=pieces[:, :-1], use_cache=False).logits
             for number, row in zip(numbers, costs_of(pieces[:, 1:], logits), strict=True):
                 costs[number] = row[windows[number].scored.start - 1 :]
+
+        # Every piece has a row of logits.
+        most_pieces = min(BATCH_PIECES[self.hardware.kind], self.batch_positions)
+        for numbers in alike_windows(windows, most_pieces):
+            list(within_memory(score, numbers))
         return np.concatenate(costs)

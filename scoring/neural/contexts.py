@@ -1,12 +1,11 @@
 """How usual each piece is in its context, in this corpus: the student's cheapest evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import batched
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from scoring.blocks import in_slices
 from scoring.neural.pretrained import PretrainedScorer, Window
 
 # Each context is the pieces at these offsets.
@@ -18,12 +17,12 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class ContextCounts:
-    def __init__(self, sentences: pl.Series, model: PretrainedScorer) -> None:
+    def __init__(self, sentences: Iterable[str], model: PretrainedScorer) -> None:
         """Counts in these distinct sentences."""
         self._counts = np.zeros(1 << SLOT_BITS, dtype=np.int32)
         self._counted: set[int] = set()
-        for block in in_slices(sentences, 10_000):
-            windows = model.windows(block.to_list())
+        for block in batched(sentences, 10_000):
+            windows = model.windows(list(block))
             np.add.at(self._counts, _slots(windows)[0].ravel(), np.int32(1))
             self._counted.update(hash(tuple(window.pieces)) for window in windows)
 

@@ -17,12 +17,12 @@ from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 
 from scoring.errors import InputError
+from scoring.hardware import within_memory
 from scoring.neural.int8 import has_int8, to_int8
-from scoring.neural.pretrained import PretrainedScorer, Window, costs_of
-from scoring.scorers.settings import Bert
+from scoring.neural.pretrained import NetworkOptions, PretrainedScorer, Window, costs_of
 
 # The most pieces, and the most masked pieces, in a batch.
-BATCH_LIMITS = {"cpu": (2048, 256), "cuda": (65_536, 4096)}
+BATCH_LIMITS = {"cpu": (2048, 256), "gpu": (32_768, 4096)}
 # In these, nothing after the last layer's first norm mixes positions.
 POST_NORM_MODELS = ("bert", "camembert", "distilbert", "roberta", "xlm-roberta")
 # Any ordinary text would do; a fixed one keeps scores independent of the corpus.
@@ -50,7 +50,7 @@ def spans(length: int, widest: int) -> Iterator[tuple[int, range]]:
 
 
 class MaskedScorer(PretrainedScorer):
-    def __init__(self, settings: Bert) -> None:
+    def __init__(self, settings: NetworkOptions) -> None:
         is_int8 = settings.precision == "int8"
         precision = "float32" if is_int8 else settings.precision
         super().__init__(settings, precision, transformers.AutoModelForMaskedLM, "masked")
@@ -102,7 +102,8 @@ class MaskedScorer(PretrainedScorer):
     def piece_costs(self, windows: Sequence[Window]) -> NDArray[np.float32]:
         costs = np.empty(sum(len(window.scored) for window in windows), dtype=np.float32)
         for rows in self._batches(windows):
-            costs[[row.shift + place for row in rows for place in row.targets]] = self._costs(rows)
+            places = [row.shift + place for row in rows for place in row.targets]
+            costs[places] = np.concatenate(list(within_memory(self._costs, rows)))
         return costs
 
     def _rows(self, window: Window, first: int) -> Iterator[Row]:
@@ -116,7 +117,8 @@ class MaskedScorer(PretrainedScorer):
             yield Row(window, targets, hidden, first - window.scored.start)
 
     def _batches(self, windows: Sequence[Window]) -> Iterator[list[Row]]:
-        most_pieces, most_targets = BATCH_LIMITS[self.hardware.device.type]
+        most_pieces, most_targets = BATCH_LIMITS[self.hardware.kind]
+        most_targets = min(most_targets, self.batch_positions)
         firsts = np.cumsum([0, *(len(window.scored) for window in windows)]).tolist()
         batch: list[Row] = []
         targets = 0
@@ -133,7 +135,7 @@ class MaskedScorer(PretrainedScorer):
             yield batch
 
     @torch.inference_mode()
-    def _costs(self, rows: list[Row]) -> NDArray[np.float32]:
+    def _costs(self, rows: Sequence[Row]) -> NDArray[np.float32]:
         device = self.hardware.device
         pieces = torch.tensor([row.window.pieces for row in rows], device=device)
         targets, hidden = (

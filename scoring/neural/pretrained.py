@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 import transformers
 from numpy.typing import NDArray
 from torch import Tensor
@@ -15,7 +16,21 @@ from transformers.utils.hub import cached_file
 
 from scoring.errors import InputError
 from scoring.hardware import Hardware
-from scoring.scorers.settings import NeuralScorer
+
+# The most logits in one batch, and in the slice of it that is turned into float32 probabilities.
+BATCH_LOGITS, SLICE_LOGITS = 2**28, 2**25
+
+
+@dataclass(frozen=True)
+class NetworkOptions:
+    """A pretrained scorer's settings as a plain record, since a GPU host has no pydantic."""
+
+    model: str  # a name on the hub, or a folder
+    device: str = "auto"
+    precision: str = "auto"
+    reduce: str = "sum"
+    within_word: bool = False
+    passes: int | None = None
 
 
 @dataclass(frozen=True)
@@ -40,18 +55,23 @@ def alike_windows(windows: Sequence[Window], most_pieces: int) -> Iterator[list[
 
 
 def costs_of(answers: Tensor, logits: Tensor) -> NDArray[np.float32]:
-    chances = logits.float().log_softmax(-1).gather(-1, answers[..., None])
-    costs: NDArray[np.float32] = -chances[..., 0].cpu().numpy()
+    """Each answer's negative log-probability. `logits` has one more dimension, the vocabulary."""
+    rows = max(1, SLICE_LOGITS // logits.shape[-1])
+    slices = zip(logits.flatten(0, -2).split(rows), answers.reshape(-1, 1).split(rows), strict=True)
+    chances = torch.cat([some.float().log_softmax(-1).gather(-1, right) for some, right in slices])
+    costs: NDArray[np.float32] = -chances.view(answers.shape).cpu().numpy()
+    if not np.isfinite(costs).all():
+        raise InputError("the model's output is not finite. Set the scorer's `precision: float32`.")
     return costs
 
 
 class PretrainedScorer(ABC):
-    def __init__(self, settings: NeuralScorer, precision: str, loader: Any, role: str) -> None:
+    def __init__(self, settings: NetworkOptions, precision: str, loader: Any, role: str) -> None:
         self.hardware = Hardware.choose(settings.device, precision)
         self._reduce = settings.reduce
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        source = settings.model_source()
+        source = settings.model
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(source)
             model, report = loader.from_pretrained(
@@ -66,6 +86,7 @@ class PretrainedScorer(ABC):
         if report["missing_keys"]:
             raise InputError(f"'{source}' has no trained head of a {role} language model.")
         self.model = model.to(self.hardware.device).eval()
+        self.batch_positions = BATCH_LOGITS // model.config.get_text_config().vocab_size
         self.about: dict[str, Any] = {"revision": _revision(source), **self.hardware.describe()}
 
     @abstractmethod

@@ -19,7 +19,7 @@ from scoring.tables import WHOLE, Shard, read_table, row_count
 CHARACTERS_PER_PIECE = 3.5
 # Pieces through the model in one stored part: about half a minute of a base-sized BERT on 2 cores.
 CPU_PART_PIECES = 25_000
-GPU_PART_PIECES = 5_000_000
+GPU_PART_PIECES = 2_000_000
 EVERY_PIECE = 512  # passes of exact scoring, in a sentence that fills the model
 # Sentences in memory at a time. Among them, copies are scored once.
 STRETCH_ROWS = 1_000_000

@@ -4,7 +4,7 @@ A masked model's middle layers already show how well a piece fits. A small netwo
 them, having learned from the true costs of a sample. Only the lower layers run, and only once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from scoring.errors import InputError
+from scoring.hardware import within_memory
 from scoring.neural.contexts import ContextCounts
 from scoring.neural.masked import BATCH_LIMITS, MaskedScorer
 from scoring.neural.pretrained import Window, alike_windows
@@ -50,12 +51,13 @@ class Student:
         self._teacher, self._counts, self._norms = teacher, counts, norms_read(teacher)
 
     def learn(self, windows: Sequence[Window], costs: NDArray[np.floating], seed: int) -> None:
-        features = self._features(windows)
+        width = len(self._norms) * self._teacher.model.config.hidden_size
+        features = self._by_piece(windows, lambda features: features)
         self._mean, self._scale = (
             features.mean(0),
             1 / features.std(0, correction=0).clamp(min=1e-3),
         )
-        self._scale[len(self._norms) * self._teacher.model.config.hidden_size :] *= COUNT_WEIGHT
+        self._scale[width:] *= COUNT_WEIGHT
         torch.manual_seed(seed)
         self._make_layers()
         self._fit(features, torch.tensor(costs, dtype=torch.float32, device=features.device))
@@ -77,25 +79,42 @@ class Student:
 
     def score(self, sentences: list[str]) -> NDArray[np.float64]:
         windows = self._teacher.windows(sentences)
-        with torch.no_grad():
-            costs = self._predict(self._features(windows)).cpu().numpy() if windows else np.empty(0)
+        costs = self._by_piece(windows, self._predict).cpu().numpy() if windows else np.empty(0)
         return self._teacher.totals(windows, costs, len(sentences))
 
     @torch.no_grad()
+    def _by_piece(self, windows: Sequence[Window], finish: Callable[[Tensor], Tensor]) -> Tensor:
+        """`finish` of each scored piece's features, in order.
+
+        Features take 10 kB a piece, so only one batch's are made at a time.
+        """
+        hardware = self._teacher.hardware
+        firsts = np.cumsum([0, *(len(window.scored) for window in windows)])
+        results = None
+
+        def finished(numbers: Sequence[int]) -> tuple[Tensor, Tensor]:
+            places = np.concatenate([np.arange(firsts[each], firsts[each + 1]) for each in numbers])
+            found = finish(self._features([windows[number] for number in numbers]))
+            return torch.from_numpy(places).to(hardware.device), found
+
+        for numbers in alike_windows(windows, BATCH_LIMITS[hardware.kind][0]):
+            for places, found in within_memory(finished, numbers):
+                results = (
+                    found.new_empty(int(firsts[-1]), *found.shape[1:])
+                    if results is None
+                    else results
+                )
+                results[places] = found
+        assert results is not None, "there must be a window"
+        return results
+
     def _features(self, windows: Sequence[Window]) -> Tensor:
-        """[scored pieces, the layers' states and the counts]"""
-        model, device = self._teacher.model, self._teacher.hardware.device
-        counted = torch.from_numpy(self._counts.features(windows))
-        width = len(self._norms) * model.config.hidden_size
-        features = torch.empty(len(counted), width + counted.shape[1], device=device)
-        features[:, width:] = counted
-        by_window = features[:, :width].split([len(window.scored) for window in windows])
-        for numbers in alike_windows(windows, BATCH_LIMITS[device.type][0]):
-            pieces = torch.tensor([windows[number].pieces for number in numbers], device=device)
-            for number, row in zip(numbers, self._states(pieces), strict=True):
-                scored = windows[number].scored
-                by_window[number].copy_(row[scored.start : scored.stop])
-        return features
+        """[scored pieces, the layers' states and the counts], for windows of one length."""
+        device, length = self._teacher.hardware.device, len(windows[0].pieces)
+        states = self._states(torch.tensor([window.pieces for window in windows], device=device))
+        scored = [row * length + place for row, each in enumerate(windows) for place in each.scored]
+        counts = torch.from_numpy(self._counts.features(windows)).to(device)
+        return torch.cat([states.flatten(0, 1)[scored], counts], dim=1)
 
     def _states(self, pieces: Tensor) -> Tensor:
         states = []

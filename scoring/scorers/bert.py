@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scoring.neural.masked import MaskedScorer
+from scoring.neural.pretrained import NetworkOptions
 from scoring.neural.resumable import EVERY_PIECE, Parts
 from scoring.scorers.settings import Bert
 from scoring.scorers.sides import Scored, SideScorer, Text
@@ -13,7 +14,7 @@ from scoring.tables import Shard
 class Scorer(SideScorer[Bert]):
     def __init__(self, settings: Bert, parts: Path) -> None:
         super().__init__(settings, parts)
-        self._model = MaskedScorer(settings)
+        self._model = MaskedScorer(NetworkOptions(**settings.network_options()))
         self.found = self._model.about
 
     def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:

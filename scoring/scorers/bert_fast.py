@@ -13,9 +13,10 @@ from scoring.curriculum.sentences import Rows
 from scoring.hashing import lowest_hashes, text_hashes
 from scoring.neural.contexts import ContextCounts
 from scoring.neural.masked import MaskedScorer
+from scoring.neural.pretrained import NetworkOptions
 from scoring.neural.resumable import EVERY_PIECE, Parts
 from scoring.neural.student import Student, norms_read
-from scoring.scorers.settings import Bert, BertFast
+from scoring.scorers.settings import BertFast
 from scoring.scorers.sides import Scored, SideScorer, Text
 from scoring.tables import Shard, read_table, write_table
 
@@ -81,8 +82,7 @@ class Scorer(SideScorer[BertFast]):
         return parts.side_scores(text, shard, student.score, 1, known, _digest(text))
 
     def _teacher(self) -> MaskedScorer:
-        own = {"kind", "sample", "check", "seed"}
-        return MaskedScorer(Bert(**self.settings.model_dump(exclude=own)))
+        return MaskedScorer(NetworkOptions(**self.settings.network_options()))
 
     def _sample(self, text: Text) -> pl.Series:
         """Distinct sentences, in a seeded order."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from scoring.neural.causal import CausalScorer
+from scoring.neural.pretrained import NetworkOptions
 from scoring.neural.resumable import Parts
 from scoring.scorers.settings import Causal
 from scoring.scorers.sides import Scored, SideScorer, Text
@@ -13,7 +14,7 @@ from scoring.tables import Shard
 class Scorer(SideScorer[Causal]):
     def __init__(self, settings: Causal, parts: Path) -> None:
         super().__init__(settings, parts)
-        self._model = CausalScorer(settings)
+        self._model = CausalScorer(NetworkOptions(**settings.network_options()))
         self.found = self._model.about
 
     def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:

@@ -2,10 +2,11 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
+from scoring.devices import Device, Precision
 from scoring.errors import InputError
 from scoring.sections import Section
 
@@ -113,8 +114,8 @@ class Norm(TextScorer):
 
 
 class TorchScorer(SidedScorer):
-    device: Literal["auto", "cpu", "cuda"] = "auto"
-    precision: Literal["auto", "bf16", "float32"] = "auto"
+    device: Device = "auto"
+    precision: Precision = "auto"
 
 
 class NeuralScorer(TorchScorer):
@@ -125,6 +126,11 @@ class NeuralScorer(TorchScorer):
     def model_source(self) -> str:
         return str(Path(self.model).expanduser()) if self.model.startswith("~") else self.model
 
+    def network_options(self) -> dict[str, Any]:
+        """The fields of `NetworkOptions`."""
+        given = self.model_dump(include={"device", "precision", "reduce", "within_word", "passes"})
+        return {"model": self.model_source(), **given}
+
     def files(self) -> list[Path]:
         return sorted(path for path in Path(self.model_source()).glob("*") if path.is_file())
 
@@ -134,7 +140,7 @@ class Bert(NeuralScorer):
     model: str = MULTILINGUAL_BERT
     within_word: bool = False
     passes: int | None = Field(default=None, ge=2)
-    precision: Literal["auto", "bf16", "float32", "int8"] = "auto"  # type: ignore[assignment]
+    precision: Literal[Precision, "int8"] = "auto"  # type: ignore[assignment]
 
 
 class BertFast(NeuralScorer):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -88,21 +89,20 @@ def test_back_translated_pairs_join_train_tagged_and_leak_nothing(folder, corpus
     assert sorted(tagged["id"]) == added["id"].to_list()
 
 
-def test_jobs_declare_gpus_and_a_gpu_gets_the_base_preset(folder, corpus, tmp_path, monkeypatch):
+def test_jobs_declare_gpus_and_a_gpu_changes_no_experiment(folder, corpus, tmp_path, monkeypatch):
     (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: One'; echo 'GPU 1: Two'\n")
     (tmp_path / "nvidia-smi").chmod(0o755)
-    (tmp_path / "torch-9.dist-info").mkdir()
-    (tmp_path / "torch-9.dist-info/METADATA").write_text("Name: torch\nVersion: 9\n")
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     folder.configure(corpora={"mine": corpus}, seeds=[1], train={"processes": 2})
     arguments = "-n", "reports/mine_pilot_sqrt.html", "--quiet", "host"
     plan = folder.run(*arguments)
-    assert (plan.count("gpu=2"), plan.count("gpu=1"), "runs/base-" in plan) == (2, 3, True)
+    assert (plan.count("gpu=2"), plan.count("gpu=1"), plan.count("nodes=1")) == (2, 3, 2)
+    runs = set(re.findall(r"runs/tiny-\w+", plan))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
     plan = folder.run(*arguments)
-    assert "runs/tiny-" in plan and "gpu=1" not in plan and "gpu=2" not in plan
+    assert len(runs) == 1 and runs == set(re.findall(r"runs/\w+-\w+", plan))
+    assert "gpu=1" not in plan and "gpu=2" not in plan
 
 
 def test_shards_of_a_few_pairs_need_no_dev_or_test_set(folder, aligned, demo_pairs):

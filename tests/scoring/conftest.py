@@ -1,5 +1,6 @@
 import polars as pl
 import pytest
+import torch
 
 from workflow import scoring_jobs
 
@@ -22,3 +23,22 @@ def score(tmp_path):
         return pl.read_parquet(tmp_path / "out.parquet")
 
     return run
+
+
+@pytest.fixture
+def cramp(monkeypatch):
+    """Makes a network run out of memory on larger batches, and lists the sizes that it refused."""
+
+    def limit(network, most_rows):
+        forward, refused = network.forward, []
+
+        def cramped(self, input_ids, **options):
+            if len(input_ids) > most_rows:
+                refused.append(len(input_ids))
+                raise torch.OutOfMemoryError
+            return forward(self, input_ids, **options)
+
+        monkeypatch.setattr(network, "forward", cramped)
+        return refused
+
+    return limit

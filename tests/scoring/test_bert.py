@@ -13,6 +13,7 @@ from scoring.errors import InputError
 from scoring.neural import masked, resumable
 from scoring.neural.int8 import Int8Linear, has_int8
 from scoring.neural.masked import MaskedScorer, spans
+from scoring.neural.pretrained import NetworkOptions
 from scoring.scorers.settings import Bert, BertFast
 from scoring.tables import stored_metadata
 
@@ -79,7 +80,7 @@ def plainly(folder, sentence, masks):
 
 
 def scorer(folder, **options):
-    return MaskedScorer(Bert(**{"model": folder, "precision": "float32", **options}))
+    return MaskedScorer(NetworkOptions(**{"model": folder, "precision": "float32", **options}))
 
 
 @pytest.mark.parametrize("kind", CONFIGS)
@@ -125,6 +126,18 @@ def test_a_long_sentence_is_scored_whole(model_folder, kind):
     assert scorer(folder).score([" ".join(letters)]) == pytest.approx([first + last], abs=1e-2)
 
 
+@pytest.mark.parametrize("kind, options", [(Bert, {}), (BertFast, {"sample": 300, "check": 20})])
+def test_a_batch_that_does_not_fit_is_halved(score, model_folder, cramp, kind, options):
+    sentences = list(map(" ".join, np.random.default_rng(0).choice(list("abcdefg"), (200, 4))))
+    settings = kind(model=model_folder(), precision="float32", **options)
+    expected = score(settings, source=sentences)["difficulty"].to_list()
+    refused = cramp(transformers.BertModel, most_rows=5)
+    assert score(settings, source=sentences)["difficulty"].to_list() == pytest.approx(
+        expected, abs=0.05
+    )
+    assert refused
+
+
 def test_special_tokens_in_a_sentence_are_text(model_folder):
     written, spelt = scorer(model_folder()).score(["a [MASK] [SEP]", "a [ mask ] [ sep ]"])
     assert written == pytest.approx(spelt)
@@ -140,7 +153,7 @@ def test_models_that_cannot_score_are_refused(model_folder, tmp_path):
 def test_work_is_done_once_even_across_an_interruption(score, model_folder, monkeypatch, tmp_path):
     settings = Bert(model=model_folder(), precision="float32")
     sentences = [f"{first}{second} a" for first in "abc" for second in "defg"] * 2
-    expected = MaskedScorer(settings).score(sentences)
+    expected = scorer(settings.model).score(sentences)
     scored, original = [], MaskedScorer.score
 
     def interrupted_once(self, part):

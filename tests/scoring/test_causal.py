@@ -21,7 +21,7 @@ def saved(folder, config):
 
 
 @torch.inference_mode()
-def test_scores_are_the_models_own_loss_and_long_sentences_are_whole(score, tmp_path):
+def test_scores_are_the_models_own_loss_and_long_sentences_are_whole(score, tmp_path, cramp):
     sizes = {"n_embd": 16, "n_layer": 1, "n_head": 2, "n_positions": 8, "initializer_range": 0.5}
     model = saved(tmp_path / "lm", transformers.GPT2Config(vocab_size=len(PIECES), **sizes))
 
@@ -32,11 +32,13 @@ def test_scores_are_the_models_own_loss_and_long_sentences_are_whole(score, tmp_
         return model(pieces, labels=labels).loss.item() * len(scored)
 
     settings = Causal(model=str(tmp_path / "lm"), precision="float32")
-    table = score(settings, source=["oui", "non", "a", "abcdefghij", ""])
+    refused = cramp(transformers.GPT2Model, most_rows=2)
+    table = score(settings, source=["oui", "non", "ici", "a", "abcdefghij", ""])
     start = PIECES[:1]
-    expected = [cost(start, "oui"), cost(start, "non"), cost(start, "a")]
+    expected = [cost(start, "oui"), cost(start, "non"), cost(start, "ici"), cost(start, "a")]
     expected += [cost(start, "abcdefg") + cost("defg", "hij"), 0]
     assert table["difficulty"].to_list() == pytest.approx(expected, abs=1e-3)
+    assert refused == [3]
 
 
 def test_a_model_that_sees_ahead_is_refused(score, tmp_path):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from torch.nn import functional
 
 from scoring.curriculum.sentences import Sentences
-from scoring.curriculum.vocabulary import BOS, EOS
+from scoring.curriculum.vocabulary import BOS, EOS, PAD
 from scoring.hardware import Hardware
 from train import loss
 from train.evaluate import positional_accuracy
@@ -22,15 +22,17 @@ CPU = torch.device("cpu")
 pieces = st.lists(st.integers(4, 11), max_size=70)
 
 
-@given(pairs=st.lists(st.tuples(pieces, pieces), min_size=1, max_size=40), share=st.booleans())
-def test_packing_keeps_every_pair_whole(pairs, share):
-    batch = pack(*map(Sentences.from_lists, zip(*pairs, strict=True)), CPU, share)
+@pytest.mark.parametrize("share, fixed_shape", [(False, False), (True, False), (True, True)])
+@given(pairs=st.lists(st.tuples(pieces, pieces), min_size=1, max_size=40))
+def test_packing_keeps_every_pair_whole(pairs, share, fixed_shape):
+    batch = pack(*map(Sentences.from_lists, zip(*pairs, strict=True)), CPU, share, fixed_shape)
     for owner, (source, target) in enumerate(pairs, 1):
         for rows, expected in ((batch.source, [*source, EOS]), (batch.target, [BOS, *target])):
             assert rows.tokens[rows.owners == owner].tolist() == expected
             assert rows.positions[rows.owners == owner].tolist() == list(range(len(expected)))
         assert (batch.source.owners == owner).any(1).equal((batch.target.owners == owner).any(1))
-    assert batch.labels.tolist() == [piece for _, target in pairs for piece in [*target, EOS]]
+    labels = [piece for _, target in pairs for piece in [*target, EOS]]
+    assert batch.labels.tolist() == labels + [PAD] * fixed_shape * (len(batch.labels) - len(labels))
 
 
 def test_pairs_in_one_row_do_not_see_each_other(model, packed):
@@ -91,7 +93,7 @@ def test_the_classic_model_equals_pytorchs_transformer():
 
 def test_forced_costs_and_accuracy(model, packed):
     sources, targets = [[4, 5], [6], [7, 8, 9]], [[9, 8, 7, 6], [], [5]]
-    found = forced(model, *map(Sentences.from_lists, (sources, targets)), Hardware(CPU, False))
+    found = forced(model, *map(Sentences.from_lists, (sources, targets)), Hardware(CPU))
     for row, (source, target) in enumerate(zip(sources, targets, strict=True)):
         logits, labels = (
             model.logits(model(packed([source], [target]))),
@@ -115,7 +117,7 @@ def test_the_loss_and_its_gradients_equal_pytorchs(monkeypatch, smoothing):
     torch.manual_seed(0)
     inputs = [torch.randn(shape, requires_grad=True) for shape in [(30, 8), (20, 8), (20,)]]
     labels = torch.randint(20, (30,))
-    ours = loss.projected_cross_entropy(*inputs, labels, smoothing) / 30
+    ours = loss.projected_cross_entropy(*inputs, loss.Labels(labels), smoothing) / 30
     theirs = functional.cross_entropy(functional.linear(*inputs), labels, label_smoothing=smoothing)
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(
@@ -132,7 +134,7 @@ def test_a_shortlist_holds_the_labels_and_estimates_the_denominator_without_bias
     sums, sizes = [], []
     for _ in range(500):
         shortlist = shortlister.draw(Sentences.from_lists([[150, 9]]), random, CPU)
-        some, bias, places = shortlist.narrow(logits, None, labels)
+        some, bias, (places, *_) = shortlist.narrow(logits, None, loss.Labels(labels))
         assert some[places].equal(logits[labels]) and not bias[places].any()
         sums.append((some[:, 0] + bias).exp().sum().item())
         sizes.append(len(some))

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
+from types import SimpleNamespace
 
 import polars as pl
 import psutil
@@ -18,8 +19,10 @@ from torch.distributed import TCPStore
 from scoring.curriculum.pacing import Pacing
 from scoring.errors import InputError
 from scoring.storage import read_json
+from train import resume
 from train.checkpoints import Checkpoint
 from train.loop import Trainer
+from train.resume import ResumeFile
 from train.run import train_run
 
 PACING = Pacing(initial=0.01, follows="norm")
@@ -38,6 +41,7 @@ def updates(monkeypatch):
         stops = ()
 
     log, update = Log(), Trainer.update
+    monkeypatch.setattr(ResumeFile, "is_affordable", lambda _: True)
 
     def logged(trainer):
         if trainer.step in log.stops:
@@ -90,6 +94,22 @@ def test_nothing_else_resumes_a_run(shards, make_shards, tmp_path, brief, update
         train_run(*arguments)
     assert updates == [*range(6)] * 6
     assert capsys.readouterr().err.count("Training starts over") == 1
+
+
+def test_saving_a_large_state_takes_under_two_percent_of_a_run(
+    shards, tmp_path, brief, monkeypatch
+):
+    """On a made-up clock, by which an update takes a second and so does a save."""
+    clock, update = {"updates": 0, "saves": 0}, Trainer.update
+
+    def tick(name):
+        clock[name] += 1
+
+    monkeypatch.setattr(resume, "time", SimpleNamespace(monotonic=lambda: sum(clock.values())))
+    monkeypatch.setattr(resume, "save_tensors", lambda *_: tick("saves"))
+    monkeypatch.setattr(Trainer, "update", lambda trainer: (update(trainer), tick("updates")))
+    train_run(shards, tmp_path, replace(brief, width=8, steps=400, batch_tokens=20), Pacing(), 1)
+    assert 3 < clock["saves"] < 0.02 * 400
 
 
 @pytest.fixture

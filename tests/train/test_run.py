@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from scoring.curriculum.pacing import Pacing
 from scoring.errors import InputError
 from scoring.storage import read_json
 from train.checkpoints import Checkpoint
+from train.loop import Trainer
 from train.metrics import Bleu
 from train.run import train_run
 from train.translate import BATCH_PIECES
@@ -72,10 +74,11 @@ def test_a_seed_gives_all_arms_one_start_and_repeats_exactly(shards, tmp_path, b
 
 
 @pytest.mark.parametrize("options", [{}, {"architecture": "classic"}, {"architecture": "bilstm"}])
-def test_bf16_follows_float32(shards, tmp_path, brief, options):
+@pytest.mark.parametrize("reduced", ["bf16", "fp16"])
+def test_reduced_precision_follows_float32(shards, tmp_path, brief, options, reduced):
     brief = replace(brief, steps=4, width=16, negatives=50, **options)
     losses = []
-    for precision in ("float32", "bf16"):
+    for precision in ("float32", reduced):
         train_run(shards, tmp_path, replace(brief, precision=precision), Pacing(), seed=1)
         losses.append([point["loss"] for point in read_json(tmp_path / "run.json")["curve"]])
     assert losses[1] != losses[0] == pytest.approx(losses[1], rel=0.03)
@@ -100,6 +103,38 @@ def test_batches_side_by_side_give_the_same_lines(shards, tmp_path, brief, monke
         found.append(translator.translate(sources, beam=2))
         assert torch.get_num_threads() == count
     assert found[0] == found[1] and len(set(found[0])) > 5
+
+
+def test_search_halves_a_batch_that_does_not_fit(shards, tmp_path, brief, monkeypatch):
+    train_run(shards, tmp_path, replace(brief, steps=60), Pacing(), seed=1)
+    translator = Checkpoint.load(tmp_path / "model.pt").translator()
+    sources = pl.read_parquet(shards / "held-out/dev.parquet")["source"].to_list()
+    expected, start = translator.translate(sources, beam=2), translator.model.start_decoding
+
+    def cramped(tokens):
+        if len(tokens) > 7:
+            raise torch.OutOfMemoryError
+        return start(tokens)
+
+    monkeypatch.setattr(translator.model, "start_decoding", cramped)
+    assert translator.translate(sources, beam=2) == expected and len(set(expected)) > 5
+
+
+def test_a_long_run_on_a_cpu_says_so_before_its_first_update(
+    shards, tmp_path, brief, monkeypatch, capsys
+):
+    monkeypatch.setattr(Trainer, "update", lambda _: sys.exit())
+    with pytest.raises(SystemExit):
+        train_run(
+            shards,
+            tmp_path,
+            replace(brief, steps=10**6, batch_tokens=10**5, device="cpu"),
+            Pacing(),
+            1,
+        )
+    assert re.search(
+        r"1,000,000 updates on CPU, in float32; roughly \d+ (days|hours)", capsys.readouterr().err
+    )
 
 
 def test_a_diverged_run_stops_with_a_message(shards, tmp_path, brief):

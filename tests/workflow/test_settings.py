@@ -150,6 +150,12 @@ def test_a_run_is_named_for_the_settings_that_differ_from_the_defaults():
     assert RunPlan(plan("{}")).recipe("demo").name == name
 
 
+def test_the_corpus_chooses_the_default_preset():
+    runs = RunPlan(plan(MINE % ("a.csv", "")))
+    found = [runs.recipe(name).name.partition("-")[0] for name in ("mine", "fren", "envi", "ende")]
+    assert found == ["tiny", "tiny", "small", "base"]
+
+
 def test_a_preset_brings_its_subwords_and_beam_unless_they_are_set():
     runs = RunPlan(plan("train: {preset: kulokoski}"))
     assert (runs.subwords("fren")["size"], len(runs.subword_models("fren")), runs.beam("fren")) == (

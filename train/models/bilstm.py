@@ -5,13 +5,15 @@ At each position the decoder attends with its last state, and reads that context
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from scoring.curriculum.vocabulary import PAD
 from train.models.model import Model
-from train.packing import Batch
+from train.packing import Batch, to_device
 from train.settings import TrainSettings
 
 State = list[tuple[Tensor, Tensor]]  # each layer's output and cell: [hypotheses, width]
@@ -55,7 +57,7 @@ class BiLstm(Model):
         """Rows come longest target first, so those still going are always the first few."""
         memory, state = self.encode(batch.source.tokens, batch.source.lengths)
         embedded = self.dropout(self.embed(batch.target.tokens, self.target_table))
-        going = pack_padded_sequence(embedded, batch.target.lengths, batch_first=True)
+        going = pack_padded_sequence(embedded, batch.target.lengths.tolist(), batch_first=True)
         outputs, weights = [], []
         for tokens in going.data.split(going.batch_sizes.tolist()):
             if len(tokens) < len(memory.keys):
@@ -71,16 +73,22 @@ class BiLstm(Model):
         states, _ = pad_packed_sequence(finished, batch_first=True)
         return states.flatten(0, 1).index_select(0, batch.label_places), weights
 
-    def encode(self, tokens: Tensor, lengths: Tensor) -> tuple[Memory, State]:
-        embedded = self.dropout(self.embed(tokens, self.embedding))
+    def encode(self, tokens: Tensor, lengths: NDArray[np.int64]) -> tuple[Memory, State]:
+        # Sorted here, since PyTorch's own sorting makes the host wait for a GPU.
+        order = np.argsort(-lengths, kind="stable")
+        longest_first, back = (to_device(each, tokens.device) for each in (order, order.argsort()))
+        embedded = self.dropout(self.embed(tokens, self.embedding)).index_select(0, longest_first)
         encoded, (last, _) = self.encoder(
-            pack_padded_sequence(embedded, lengths, batch_first=True, enforce_sorted=False)
+            pack_padded_sequence(embedded, lengths[order].tolist(), batch_first=True)
         )
         keys, values = (
-            pad_packed_sequence(encoded._replace(data=data), batch_first=True)[0]
+            pad_packed_sequence(encoded._replace(data=data), batch_first=True)[0].index_select(
+                0, back
+            )
             for data in (self.key(encoded.data), encoded.data)
         )
-        start = self.bridge(torch.cat([last[-2], last[-1]], dim=1)).tanh().float()
+        ends = torch.cat([last[-2], last[-1]], dim=1).index_select(0, back)
+        start = self.bridge(ends).tanh().float()
         memory = Memory(keys[:, None], values, (tokens == PAD)[:, None])
         return memory, [(start, torch.zeros_like(start))] * len(self.decoder)
 
@@ -107,7 +115,7 @@ class BiLstm(Model):
 class RecurrentDecoding:
     def __init__(self, model: BiLstm, sources: Tensor) -> None:
         self._model = model
-        self._memory, self._state = model.encode(sources, (sources != PAD).sum(1).cpu())
+        self._memory, self._state = model.encode(sources, (sources != PAD).sum(1).cpu().numpy())
 
     def advance(self, tokens: Tensor) -> Tensor:
         model = self._model

@@ -9,7 +9,12 @@ _LOWEST, _CHANCES = -(2**15), 2**16  # of a 16-bit draw
 
 class Dropout(nn.Dropout):
     def forward(self, states: Tensor) -> Tensor:
-        if not self.training or not self.p or states.is_cuda or torch.compiler.is_compiling():
+        if (
+            not self.training
+            or not self.p
+            or states.device.type != "cpu"
+            or torch.compiler.is_compiling()
+        ):
             return super().forward(states)
         count, seed = states.numel(), int(torch.randint(2**62, ()))
         bits = np.random.SFC64(seed).random_raw(-(-count // 4))

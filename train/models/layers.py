@@ -67,7 +67,7 @@ class Attention(nn.Module):
         self, states: Tensor, turns: Tensor | None, memory: KeysValues, mask: Tensor | None
     ) -> Tensor:
         # On a CPU, with rows this short, the fused kernel is slower and gains nothing from threads.
-        if states.is_cuda:
+        if states.device.type != "cpu":
             queries = self._to_heads(self.query(states), turns)
             mask = None if mask is None else mask.to(queries.dtype)
             mixed = functional.scaled_dot_product_attention(queries, *memory, mask)

@@ -47,8 +47,8 @@ class Model(nn.Module, ABC):
     def logits(self, states: Tensor) -> Tensor:
         return functional.linear(states, self.output_weight, self.output_bias)
 
-    def batch(self, sources: Sentences, targets: Sentences) -> Batch:
-        return pack(sources, targets, self.embedding.weight.device, self.shares_rows)
+    def batch(self, sources: Sentences, targets: Sentences, fixed_shape: bool = False) -> Batch:
+        return pack(sources, targets, self.embedding.weight.device, self.shares_rows, fixed_shape)
 
     @abstractmethod
     def forward(self, batch: Batch) -> Tensor:

@@ -112,7 +112,7 @@ class Transformer(Model):
 def _working(values: Tensor) -> Tensor:
     """In the precision of the matrix products. On a CPU, casting around each one is a large cost."""
     is_reduced = values.is_cpu and torch.is_autocast_enabled("cpu")
-    return values.bfloat16() if is_reduced else values
+    return values.to(torch.get_autocast_dtype("cpu")) if is_reduced else values
 
 
 def _additive(seen: Tensor) -> Tensor:

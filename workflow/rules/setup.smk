@@ -13,7 +13,7 @@ from scoring.storage import BLOCK_ROWS
 from workflow.commands import JOB, call, is_news
 from workflow.config_file import holds_settings
 from workflow.locks import OWNER, name_the_other_run, take_over
-from workflow.machine import SUBMITTERS_GPUS, available_cpus, available_gpus, gpus_for
+from workflow.machine import available_cpus, gpus_for
 from workflow.plan import Plan
 from workflow.resources import (
     NEEDS,
@@ -86,8 +86,6 @@ if not workflow.remote_exec and workflow.resource_settings.nodes is None:
     # -j8 on two CPUs would start eight trainings that fight over them.
     if workflow.resource_settings.cores:
         workflow.register_resource("_cores", CPUS)
-    if available_gpus() and "gpu" not in workflow.global_resources:
-        workflow.register_resource("gpu", available_gpus())
 
 
 def on_cluster():
@@ -107,6 +105,5 @@ def threads_for(needs, here=cpus_for_corpus):
 
 if workflow.is_main_process:
     take_over(Path(".snakemake"))
-    os.environ[SUBMITTERS_GPUS] = str(available_gpus())
 elif workflow.remote_exec:
     os.environ.pop(OWNER, None)

@@ -56,6 +56,7 @@ rule train_curriculum:
     resources:
         **resources(run_needs),
         gpu=run_gpus,
+        nodes=1,  # or Slurm may give a run GPUs on several machines
     params:
         settings=lambda w: json.dumps(vars(training(w))),
         pacing=checked(lambda w: json.dumps(vars(runs.arm_pacing(w.corpus, w.recipe, w.arm)))),
