@@ -1,0 +1,111 @@
+"""Do the pretrained scorers' networks agree with the CPU, and fit in 8 GB?
+
+They have the default models' shapes and random weights, so nothing is downloaded.
+"""
+
+import string
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from numpy.typing import NDArray
+
+from benchmarks.gpu.agreement import LOSS_LIMITS, relative_error
+from benchmarks.gpu.setup import Result, Setup, peak_gigabytes
+from scoring.hardware import USUAL_GIGABYTES
+from scoring.neural.causal import CausalScorer
+from scoring.neural.contexts import ContextCounts
+from scoring.neural.masked import MaskedScorer
+from scoring.neural.pretrained import NetworkOptions, PretrainedScorer
+from scoring.neural.student import Student
+
+_LETTERS = list(string.ascii_lowercase)
+_TOY = {"hidden_size": 16, "num_hidden_layers": 2, "intermediate_size": 16, "vocab_size": 40}
+_TOY_HEADS = {"num_attention_heads": 2, "num_key_value_heads": 2}
+_MULTILINGUAL_BERT = {"vocab_size": 119_547}
+_QWEN = {
+    "vocab_size": 151_936,
+    "hidden_size": 896,
+    "intermediate_size": 4864,
+    "num_hidden_layers": 24,
+    "num_attention_heads": 14,
+    "num_key_value_heads": 2,
+    "tie_word_embeddings": True,
+}
+# Enough sentences to fill many batches. `bert-fast` gets as many as `fren` has.
+TIMED_SENTENCES = {"bert": 5000, "causal": 20_000, "bert-fast": 160_000}
+COMPARED_SENTENCES, TAUGHT_SENTENCES, SENTENCE_LETTERS = 12, 8000, 11
+
+
+def check_network(setup: Setup, kind: str) -> Result:
+    scorer_class = CausalScorer if kind == "causal" else MaskedScorer
+    sentences = _sentences(COMPARED_SENTENCES if setup.is_toy else TIMED_SENTENCES[kind])
+    compared = sentences[:COMPARED_SENTENCES]
+    with TemporaryDirectory(dir=setup.work) as folder:
+        _save_random_model(Path(folder), kind == "causal", setup.is_toy)
+        options = NetworkOptions(folder, setup.device)
+        ours = scorer_class(options)
+        plain = scorer_class(replace(options, device="cpu", precision="float32"))
+        score, score_plainly = (
+            _students(ours, plain, sentences, Path(folder) / "student.pt")
+            if kind == "bert-fast"
+            else [ours.score, plain.score]
+        )
+        error = relative_error(score(compared), score_plainly(compared))
+        started = time.perf_counter()
+        score(sentences)
+        seconds = time.perf_counter() - started
+    gigabytes = peak_gigabytes(ours.hardware)
+    return {
+        "passed": error <= LOSS_LIMITS[ours.hardware.precision]
+        and (gigabytes or 0) <= USUAL_GIGABYTES,
+        "precision": ours.hardware.precision,
+        "error": error,
+        "peak_gigabytes": gigabytes,
+        "sentences_per_second": len(sentences) / seconds,
+    }
+
+
+def _students(
+    ours: PretrainedScorer, plain: PretrainedScorer, sentences: list[str], path: Path
+) -> list[Callable[[list[str]], NDArray[np.float64]]]:
+    """One student, taught on the device, as it scores there and on the CPU."""
+    assert isinstance(ours, MaskedScorer) and isinstance(plain, MaskedScorer)
+    taught = sentences[:TAUGHT_SENTENCES]
+    counts, windows = ContextCounts(taught, ours), ours.windows(taught)
+    first, second = Student(ours, counts), Student(plain, counts)
+    first.learn(windows, ours.piece_costs(windows), seed=1)
+    first.save(path)
+    second.load(path)
+    return [first.score, second.score]
+
+
+def _sentences(count: int) -> list[str]:
+    random = np.random.default_rng(1)
+    lengths = 1 + random.poisson(SENTENCE_LETTERS - 1, count)
+    return [" ".join(random.choice(_LETTERS, length)) for length in lengths]
+
+
+def _save_random_model(folder: Path, is_causal: bool, is_toy: bool) -> None:
+    torch.manual_seed(1)
+    transformers.logging.disable_progress_bar()
+    shape = _TOY | _TOY_HEADS if is_toy else _QWEN if is_causal else _MULTILINGUAL_BERT
+    # Wider than usual, or every piece would be about as likely as any other, whatever went wrong.
+    sizes: dict[str, Any] = {**shape, "initializer_range": 0.5 if is_toy else 0.04}
+    tokenizer: transformers.PreTrainedTokenizerBase
+    if is_causal:
+        model = transformers.AutoModelForCausalLM.from_config(transformers.Qwen2Config(**sizes))
+        pieces = ["<|endoftext|>", "Ġ", *_LETTERS]
+        tokenizer = transformers.Qwen2Tokenizer({piece: n for n, piece in enumerate(pieces)}, [])
+    else:
+        model = transformers.AutoModelForMaskedLM.from_config(transformers.BertConfig(**sizes))
+        pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *_LETTERS]
+        tokenizer = transformers.BertTokenizer({piece: n for n, piece in enumerate(pieces)})
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
