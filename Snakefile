@@ -1,6 +1,6 @@
 # gradatim: how hard is each sentence pair, and does training easy-to-hard help?
 
-from workflow.code_digest import ROOT
+from gradatim.workflow.code_digest import ROOT
 
 RULES = ROOT / "workflow" / "rules"
 

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.common import TATOEBA, read_pairs
-from scoring.scorers.settings import MULTILINGUAL_BERT
-from workflow.commands import KEEP_MEMORY
+from gradatim.scoring.scorers.settings import MULTILINGUAL_BERT
+from gradatim.workflow.commands import KEEP_MEMORY
 
 TIMER = """
 import json, sys, time
@@ -23,8 +23,9 @@ scores = list(score(sentences))
 print(json.dumps([time.perf_counter() - started, scores]))
 """
 OURS = """
-from scoring.neural import causal, masked
-from scoring.neural.pretrained import NetworkOptions
+from gradatim.scoring.models.pretrained import causal
+from gradatim.scoring.models.pretrained import masked
+from gradatim.scoring.models.pretrained.base import NetworkOptions
 scorer = causal.CausalScorer if is_causal else masked.MaskedScorer
 score = scorer(NetworkOptions(model, "cpu", option)).score
 """

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from benchmarks.common import Languages, clean_corpora, read_pairs, whole_corpus
-from scoring.corpus.prepare import prepare_corpus
-from scoring.corpus.settings import CorpusData
+from gradatim.scoring.corpus.prepare import prepare_corpus
+from gradatim.scoring.corpus.settings import CorpusData
 
 NOISE_SHARE = 0.05  # for each kind
 

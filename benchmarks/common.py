@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 import yaml
 
-from scoring.corpus.read import read_entry, tidy
-from scoring.corpus.settings import Entry
-from scoring.storage import SIDES
+from gradatim.scoring.corpus.readers.entry import read_entry, tidy
+from gradatim.scoring.corpus.settings import Entry
+from gradatim.scoring.storage.files import SIDES
 
 Languages = tuple[str, str]
 GRADATIM = Path(sys.executable).with_name("gradatim")

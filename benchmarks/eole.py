@@ -17,14 +17,14 @@ import torch
 import yaml
 
 from benchmarks.common import timed
-from scoring.curriculum.shard_folder import ShardFolder
-from scoring.curriculum.vocabulary import EOS
-from scoring.hardware import Hardware
-from scoring.storage import read_json
-from train.checkpoints import MODEL, Checkpoint
-from train.metrics import Bleu
-from train.subwords import Subwords
-from workflow.commands import KEEP_MEMORY
+from gradatim.scoring.curriculum.shard_folder import ShardFolder
+from gradatim.scoring.curriculum.vocabulary import EOS
+from gradatim.scoring.hardware.selection import Hardware
+from gradatim.scoring.storage.files import read_json
+from gradatim.train.data.subwords import Subwords
+from gradatim.train.engine.checkpoints import MODEL, Checkpoint
+from gradatim.train.evaluation.metrics import Bleu
+from gradatim.workflow.commands import KEEP_MEMORY
 
 SHAPE = {"encoder_layers": 3, "decoder_layers": 2, "width": 192, "ffn_width": 512, "heads": 4}
 # Enough for the same-shape model to give translations of a natural length.
@@ -131,7 +131,7 @@ class Bench:
 
     def train(self, name: str, settings: dict[str, Any]) -> dict[str, Any]:
         options = json.dumps({"evaluations": 1, "device": "cpu", **settings})
-        self.run(sys.executable, "-m", "train", self.shards.path, name, "--train", options)
+        self.run(sys.executable, "-m", "gradatim.train", self.shards.path, name, "--train", options)
         return read_json(self.folder / name / "run.json")
 
     def decode(self, name: str, beam: int) -> tuple[float, float]:

@@ -16,10 +16,10 @@ from benchmarks.common import (
     whole_corpus,
     write_aligned,
 )
-from scoring.corpus.noise import NOISE_ORIGIN
-from scoring.storage import SIDES
-from scoring.tables import read_table
-from scoring.words import words
+from gradatim.scoring.corpus.noise import NOISE_ORIGIN
+from gradatim.scoring.storage.files import SIDES
+from gradatim.scoring.storage.tables import read_table
+from gradatim.scoring.text.words import words
 
 
 def separation(origins: pl.Series, difficulty: pl.Series) -> str:

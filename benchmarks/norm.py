@@ -9,9 +9,9 @@ import polars as pl
 from scipy.stats import spearmanr
 
 from benchmarks.common import GRADATIM, clean_corpora, configure, timed, whole_corpus, write_aligned
-from scoring.scorers.norm import epochs_for
-from scoring.tables import read_table
-from scoring.words import words
+from gradatim.scoring.scorers.norm import epochs_for
+from gradatim.scoring.storage.tables import read_table
+from gradatim.scoring.text.words import words
 
 PEER = """
 import sys, fasttext, numpy

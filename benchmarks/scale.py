@@ -17,11 +17,11 @@ import numpy as np
 import polars as pl
 
 from benchmarks.common import GRADATIM, TATOEBA, configure, joined, read_pairs, timed
-from scoring.blocks import in_threads
-from scoring.exports.sorted_text import write_tsv
-from scoring.storage import SIDES, read_json
-from workflow.commands import KEEP_MEMORY
-from workflow.user_files import LARGEST_HASHED_BYTES
+from gradatim.scoring.exports.sorted_text import write_tsv
+from gradatim.scoring.storage.blocks import in_threads
+from gradatim.scoring.storage.files import SIDES, read_json
+from gradatim.workflow.commands import KEEP_MEMORY
+from gradatim.workflow.jobs.user_files import LARGEST_HASHED_BYTES
 
 BLOCK_PAIRS = 250_000
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -93,7 +93,17 @@ def time_trainer(shards: Path, run: Path) -> None:
             os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     settings = json.dumps({"steps": TRAINED_STEPS, "evaluations": 1, "max_output": 5})
     pacing = json.dumps({"power": 2, "initial": 0.01})
-    command = [sys.executable, "-m", "train", shards, run, "--train", settings, "--pacing", pacing]
+    command = [
+        sys.executable,
+        "-m",
+        "gradatim.train",
+        shards,
+        run,
+        "--train",
+        settings,
+        "--pacing",
+        pacing,
+    ]
     started, first, private = time.perf_counter(), 0.0, 0
     with subprocess.Popen(["env", *KEEP_MEMORY, *map(str, command)], stderr=subprocess.PIPE) as job:
         assert job.stderr is not None

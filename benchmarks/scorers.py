@@ -12,9 +12,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks.common import GRADATIM, configure, joined_pairs, timed, whole_corpus
-from scoring.hashing import text_hashes
-from scoring.tables import read_table
-from scoring.words import words
+from gradatim.scoring.storage.hashing import text_hashes
+from gradatim.scoring.storage.tables import read_table
+from gradatim.scoring.text.words import words
 
 QUERY = """
 import sys, kenlm

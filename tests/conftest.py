@@ -11,9 +11,9 @@ import polars as pl
 import pytest
 from hypothesis import settings
 
-from scoring.corpus.prepare import prepare_corpus
-from scoring.corpus.settings import CorpusData
-from scoring.storage import read_json
+from gradatim.scoring.corpus.prepare import prepare_corpus
+from gradatim.scoring.corpus.settings import CorpusData
+from gradatim.scoring.storage.files import read_json
 
 # Idle OpenMP threads would otherwise spin, and starve the other test processes.
 os.environ["OMP_WAIT_POLICY"] = "passive"
@@ -88,7 +88,7 @@ def aligned(write):
 
 @pytest.fixture(scope="session")
 def demo_pairs():
-    from scoring.corpus.demo.grammar import Grammar
+    from gradatim.scoring.corpus.demo.grammar import Grammar
 
     grammar = Grammar(seed=7)
     return list(dict.fromkeys(tuple(grammar.sentence()) for _ in range(3000)))

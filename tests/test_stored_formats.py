@@ -8,13 +8,13 @@ import polars as pl
 import pytest
 import torch
 
-from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.shard_folder import ShardFolder
-from scoring.errors import InputError
-from scoring.storage import read_json
-from train.checkpoints import Checkpoint
-from train.run import train_run
-from workflow.show import describe
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.curriculum.shard_folder import ShardFolder
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.files import read_json
+from gradatim.train.engine.checkpoints import Checkpoint
+from gradatim.train.engine.run import train_run
+from gradatim.workflow.cli.show import describe
 
 STORED = Path(__file__).with_name("stored") / "format-1"
 

@@ -5,15 +5,15 @@ import json
 import sys
 from pathlib import Path
 
-from scoring.curriculum.pacing import Pacing
-from scoring.errors import InputError, explained
-from train.presets import PRESETS, overridden
-from train.run import train_run
-from train.settings import TrainSettings
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.errors import InputError, explained
+from gradatim.train.engine.run import train_run
+from gradatim.train.presets import PRESETS, overridden
+from gradatim.train.settings import TrainSettings
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m train", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m gradatim.train", description=__doc__)
     parser.add_argument("shards", type=Path)
     parser.add_argument("folder", type=Path, help="where the run is written")
     parser.add_argument("--preset", choices=PRESETS, default="tiny")

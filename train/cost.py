@@ -2,7 +2,7 @@
 
 import math
 
-from train.settings import TrainSettings
+from gradatim.train.settings import TrainSettings
 
 SENTENCE_TOKENS = 40  # a guess on the high side, for batches that are counted in sentences
 # Operations a second that one CPU thread reaches in training, as measured with `tiny` and `small`.

@@ -14,23 +14,23 @@ import polars as pl
 import torch
 from numpy.typing import NDArray
 
-from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.sentences import Column, SortedPairs
-from scoring.curriculum.vocabulary import EOS
-from scoring.errors import InputError
-from scoring.hardware import Hardware
-from scoring.hashing import lowest_hashes
-from scoring.progress import progress_bar
-from scoring.scorers.settings import Pilot
-from scoring.scorers.sides import Scored, SideScorer, Text
-from scoring.storage import SIDES
-from scoring.tables import Shard, map_table, stored_metadata, table_blocks
-from scoring.tensor_files import write_tensors
-from train.budget import Budget
-from train.forced import forced
-from train.loop import Trainer
-from train.models import build_model
-from train.presets import PRESETS
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.curriculum.sentences import Column, SortedPairs
+from gradatim.scoring.curriculum.vocabulary import EOS
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.hardware.selection import Hardware
+from gradatim.scoring.progress import progress_bar
+from gradatim.scoring.scorers.settings import Pilot
+from gradatim.scoring.scorers.sides import Scored, SideScorer, Text
+from gradatim.scoring.storage.files import SIDES
+from gradatim.scoring.storage.hashing import lowest_hashes
+from gradatim.scoring.storage.tables import Shard, map_table, stored_metadata, table_blocks
+from gradatim.scoring.storage.tensors import write_tensors
+from gradatim.train.decoding.teacher_forcing import forced
+from gradatim.train.engine.budget import Budget
+from gradatim.train.engine.loop import Trainer
+from gradatim.train.models import build_model
+from gradatim.train.presets import PRESETS
 
 MOST_EPOCHS = 8
 # The pairs to train on are a sample, with more than the updates can get through.

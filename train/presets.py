@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from train.settings import TrainSettings
+from gradatim.train.settings import TrainSettings
 
 # Setting one of a pair sets aside the preset's other.
 _ALTERNATIVES = (

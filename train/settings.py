@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, fields
 from typing import Literal
 
-from scoring.devices import Device, Precision
+from gradatim.scoring.hardware.devices import Device, Precision
 
 WIDEST_BEAM = 100
 _SHARES = ("label_smoothing", "warmup", "decay", "weight_decay")

@@ -7,18 +7,18 @@ from pathlib import Path
 
 import polars as pl
 
-from scoring.blocks import resized
-from scoring.corpus.checks import Spread
-from scoring.corpus.clean import normalised
-from scoring.corpus.identify import can_judge
-from scoring.corpus.read import tidy
-from scoring.corpus.readers.text import read_lines
-from scoring.corpus.settings import SYNTHETIC_ORIGIN
-from scoring.errors import InputError
-from scoring.progress import progress_bar
-from scoring.storage import parts_folder
-from scoring.tables import read_table, spread_over, write_blocks, write_table
-from train.checkpoints import Checkpoint
+from gradatim.scoring.corpus.cleaning.entry_checks import Spread
+from gradatim.scoring.corpus.cleaning.language_id import can_judge
+from gradatim.scoring.corpus.cleaning.rules import normalised
+from gradatim.scoring.corpus.readers.entry import tidy
+from gradatim.scoring.corpus.readers.text import read_lines
+from gradatim.scoring.corpus.settings import SYNTHETIC_ORIGIN
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.progress import progress_bar
+from gradatim.scoring.storage.blocks import resized
+from gradatim.scoring.storage.files import parts_folder
+from gradatim.scoring.storage.tables import read_table, spread_over, write_blocks, write_table
+from gradatim.train.engine.checkpoints import Checkpoint
 
 BLOCK_SENTENCES = 5000
 

@@ -6,9 +6,7 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-_IMPORT = re.compile(
-    r"^\s*from ((?:scoring|train|workflow)[\w.]*) import (\([^)]*|.*)", re.MULTILINE
-)
+_IMPORT = re.compile(r"^\s*from (gradatim[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def code_digest(module: str) -> str:
@@ -24,7 +22,7 @@ def code_digest(module: str) -> str:
 @cache
 def _source(module: str) -> tuple[bytes, list[str]]:
     """Its code and templates, and the names that it imports. A name that is no module has neither."""
-    path = ROOT / f"{module.replace('.', '/')}.py"
+    path = ROOT / f"{module.removeprefix('gradatim.').replace('.', '/')}.py"
     if not path.is_file():
         return b"", []
     imported = []

@@ -4,14 +4,12 @@ import logging
 import shlex
 import sys
 
-from workflow.code_digest import ROOT, code_digest
+from gradatim.workflow.code_digest import code_digest
 
 # The exit status of a job that has told the user what is wrong.
 EXPLAINED_FAILURE = 65
 
-# In a clone, jobs run the clone's code whatever is installed.
-_SEARCH_PATH = f"PYTHONPATH={shlex.quote(str(ROOT))}${{PYTHONPATH:+:$PYTHONPATH}} "
-_PYTHON = f"{_SEARCH_PATH if (ROOT / 'Snakefile').exists() else ''}{shlex.quote(sys.executable)}"
+_PYTHON = shlex.quote(sys.executable)
 # Otherwise glibc and Polars' jemalloc hand freed memory to the kernel, and soon fault it in again.
 KEEP_MEMORY = (
     f"MALLOC_MMAP_THRESHOLD_={32 << 20}",
@@ -19,7 +17,7 @@ KEEP_MEMORY = (
     "_RJEM_MALLOC_CONF=dirty_decay_ms:10000",
 )
 # -P keeps a user's own train.py from shadowing ours.
-JOB = f"{' '.join(KEEP_MEMORY)} {_PYTHON} -P -m workflow.job"
+JOB = f"{' '.join(KEEP_MEMORY)} {_PYTHON} -P -m gradatim.workflow.jobs"
 
 
 def call(function: str, **arguments: str) -> str:
@@ -38,7 +36,11 @@ def call(function: str, **arguments: str) -> str:
 
 def scorer_module(kind: str) -> str:
     """`pilot` trains models, and `scoring` may not import `train`."""
-    return "train.pilot" if kind == "pilot" else f"scoring.scorers.{kind.replace('-', '_')}"
+    return (
+        "gradatim.train.pilot"
+        if kind == "pilot"
+        else f"gradatim.scoring.scorers.{kind.replace('-', '_')}"
+    )
 
 
 def is_news(record: logging.LogRecord) -> bool:

@@ -16,9 +16,9 @@ from pathlib import Path
 
 from benchmarks.gpu.checks import CHECKS, run_check
 from benchmarks.gpu.setup import Result, Setup
-from scoring.curriculum.shard_folder import ShardFolder
-from scoring.errors import InputError, explained
-from scoring.storage import write_text
+from gradatim.scoring.curriculum.shard_folder import ShardFolder
+from gradatim.scoring.errors import InputError, explained
+from gradatim.scoring.storage.files import write_text
 
 
 def main() -> None:

@@ -9,12 +9,12 @@ from torch import Tensor
 from torch.nn.utils import parameters_to_vector
 
 from benchmarks.gpu.setup import Result, Setup
-from scoring.curriculum.shard_folder import ShardFolder
-from scoring.hardware import Hardware
-from train.checkpoints import load_tensors, save_tensors
-from train.forced import forced
-from train.loop import Trainer
-from train.translate import Translator
+from gradatim.scoring.curriculum.shard_folder import ShardFolder
+from gradatim.scoring.hardware.selection import Hardware
+from gradatim.train.decoding.teacher_forcing import forced
+from gradatim.train.decoding.translate import Translator
+from gradatim.train.engine.checkpoints import load_tensors, save_tensors
+from gradatim.train.engine.loop import Trainer
 
 CPU = Hardware(torch.device("cpu"))
 _SMALL = {"encoder_layers": 2, "decoder_layers": 2, "width": 128, "ffn_width": 256, "heads": 4}

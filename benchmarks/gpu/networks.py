@@ -18,12 +18,12 @@ from numpy.typing import NDArray
 
 from benchmarks.gpu.agreement import LOSS_LIMITS, relative_error
 from benchmarks.gpu.setup import Result, Setup, peak_gigabytes
-from scoring.hardware import USUAL_GIGABYTES
-from scoring.neural.causal import CausalScorer
-from scoring.neural.contexts import ContextCounts
-from scoring.neural.masked import MaskedScorer
-from scoring.neural.pretrained import NetworkOptions, PretrainedScorer
-from scoring.neural.student import Student
+from gradatim.scoring.hardware.selection import USUAL_GIGABYTES
+from gradatim.scoring.models.pretrained.base import NetworkOptions, PretrainedScorer
+from gradatim.scoring.models.pretrained.causal import CausalScorer
+from gradatim.scoring.models.pretrained.contexts import ContextCounts
+from gradatim.scoring.models.pretrained.masked import MaskedScorer
+from gradatim.scoring.models.pretrained.student import Student
 
 _LETTERS = list(string.ascii_lowercase)
 _TOY = {"hidden_size": 16, "num_hidden_layers": 2, "intermediate_size": 16, "vocab_size": 40}

@@ -11,11 +11,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from scoring.curriculum.sentences import Sentences, SortedPairs
-from scoring.curriculum.vocabulary import BOS, EOS, PAD
-from scoring.hardware import Hardware
-from train.cost import batch_tokens
-from train.settings import TrainSettings
+from gradatim.scoring.curriculum.sentences import Sentences, SortedPairs
+from gradatim.scoring.curriculum.vocabulary import BOS, EOS, PAD
+from gradatim.scoring.hardware.selection import Hardware
+from gradatim.train.cost import batch_tokens
+from gradatim.train.settings import TrainSettings
 
 BATCHES = 40
 

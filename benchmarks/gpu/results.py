@@ -10,10 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.gpu.setup import Result, Setup
-from scoring.curriculum.pacing import INITIAL_COMPETENCE, Pacing
-from scoring.storage import read_json
-from train.evaluate import decode_test
-from train.run import train_run
+from gradatim.scoring.curriculum.pacing import INITIAL_COMPETENCE, Pacing
+from gradatim.scoring.storage.files import read_json
+from gradatim.train.decoding.test_set import decode_test
+from gradatim.train.engine.run import train_run
 
 
 def check_base(setup: Setup) -> Result:
@@ -58,7 +58,7 @@ def _side_by_side(setup: Setup, runs: list[tuple[int, Pacing]]) -> tuple[float, 
         jobs = [
             subprocess.Popen(
                 [
-                    *(sys.executable, "-m", "train", str(setup.shards), str(folder)),
+                    *(sys.executable, "-m", "gradatim.train", str(setup.shards), str(folder)),
                     *(
                         f"--train={settings}",
                         f"--pacing={json.dumps(asdict(pacing))}",

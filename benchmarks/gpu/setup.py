@@ -6,14 +6,14 @@ from typing import Any
 
 import torch
 
-from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.shard_folder import ShardFolder
-from scoring.hardware import Hardware
-from train.budget import Budget
-from train.loop import Trainer
-from train.presets import PRESETS, overridden
-from train.settings import TrainSettings
-from train.subwords import Subwords
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.curriculum.shard_folder import ShardFolder
+from gradatim.scoring.hardware.selection import Hardware
+from gradatim.train.data.subwords import Subwords
+from gradatim.train.engine.budget import Budget
+from gradatim.train.engine.loop import Trainer
+from gradatim.train.presets import PRESETS, overridden
+from gradatim.train.settings import TrainSettings
 
 Result = dict[str, Any]
 _TOY = {"encoder_layers": 1, "decoder_layers": 1, "width": 16, "ffn_width": 32, "heads": 2}

@@ -8,10 +8,10 @@ from torch import profiler
 
 from benchmarks.gpu.plain_trainer import BATCHES, PlainTrainer
 from benchmarks.gpu.setup import Result, Setup, peak_gigabytes, wait_for
-from scoring.curriculum.shard_folder import ShardFolder
-from scoring.hardware import Hardware
-from train.cost import gpu_gigabytes, training_flops
-from train.loop import Trainer
+from gradatim.scoring.curriculum.shard_folder import ShardFolder
+from gradatim.scoring.hardware.selection import Hardware
+from gradatim.train.cost import gpu_gigabytes, training_flops
+from gradatim.train.engine.loop import Trainer
 
 # The warm-up takes the peer once through its batches, so that it meets no new shape when timed.
 WARM_UP_UPDATES, TIMED_UPDATES, PROFILED_UPDATES = BATCHES + 1, 3 * BATCHES, 3

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from scoring.chunks import Chunks
-from scoring.corpus.settings import SYNTHETIC_ORIGIN
-from scoring.curriculum.sentences import Sentences
-from scoring.curriculum.vocabulary import Vocabulary
-from scoring.storage import SIDES
-from scoring.tables import map_table, write_blocks
+from gradatim.scoring.corpus.settings import SYNTHETIC_ORIGIN
+from gradatim.scoring.curriculum.sentences import Sentences
+from gradatim.scoring.curriculum.vocabulary import Vocabulary
+from gradatim.scoring.storage.files import SIDES
+from gradatim.scoring.storage.tables import map_table, write_blocks
+from gradatim.scoring.text.chunks import Chunks
 
 SPACE_SYMBOL = "\u2581"
 

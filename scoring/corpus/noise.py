@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from scoring.corpus.settings import Noise
-from scoring.hashing import pair_hashes
+from gradatim.scoring.corpus.settings import Noise
+from gradatim.scoring.storage.hashing import pair_hashes
 
 NOISE_ORIGIN = "noise: "  # then the kind
 # A pair takes another's sentence from within a stretch of this many.

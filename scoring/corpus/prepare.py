@@ -7,16 +7,16 @@ from typing import Any
 
 import polars as pl
 
-from scoring.blocks import compacted, in_threads
-from scoring.corpus.checks import EntryChecks
-from scoring.corpus.clean import KEYS
-from scoring.corpus.ledger import IS_KEPT, IS_TRAIN, Ledger
-from scoring.corpus.read import read_entry
-from scoring.corpus.settings import PARTS, CorpusData
-from scoring.errors import InputError
-from scoring.spill import spill_in
-from scoring.storage import SIDES, write_json
-from scoring.tables import PAIR_COLUMNS, table_blocks, write_blocks
+from gradatim.scoring.corpus.cleaning.entry_checks import EntryChecks
+from gradatim.scoring.corpus.cleaning.rules import KEYS
+from gradatim.scoring.corpus.cleaning.spilled_corpus import IS_KEPT, IS_TRAIN, Ledger
+from gradatim.scoring.corpus.readers.entry import read_entry
+from gradatim.scoring.corpus.settings import PARTS, CorpusData
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.blocks import compacted, in_threads
+from gradatim.scoring.storage.external_sort import spill_in
+from gradatim.scoring.storage.files import SIDES, write_json
+from gradatim.scoring.storage.tables import PAIR_COLUMNS, table_blocks, write_blocks
 
 
 def prepare_corpus(

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from scoring.corpus.languages import find_languages, is_code, standard_code
-from scoring.errors import unknown
-from scoring.sections import LISTED, OR_OFF, Section, is_word
+from gradatim.scoring.corpus.languages import find_languages, is_code, standard_code
+from gradatim.scoring.errors import unknown
+from gradatim.scoring.settings import LISTED, OR_OFF, Section, is_word
 
 PARTS = ("train", "dev", "test")
 SYNTHETIC_ORIGIN = "back-translated: "  # then the name of the monolingual file

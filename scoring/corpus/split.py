@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scoring.corpus.clean import KEYS
-from scoring.corpus.settings import PARTS
-from scoring.errors import InputError
+from gradatim.scoring.corpus.cleaning.rules import KEYS
+from gradatim.scoring.corpus.settings import PARTS
+from gradatim.scoring.errors import InputError
 
 PART = pl.Enum(PARTS)
 # A part's default size: this many pairs, or this share of a small corpus.

@@ -9,15 +9,15 @@ from typing import Literal
 import polars as pl
 import sentencepiece
 
-from scoring.blocks import in_threads, tallied
-from scoring.chunks import Chunks
-from scoring.corpus.settings import SubwordSettings
-from scoring.curriculum.sentences import Sentences
-from scoring.curriculum.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
-from scoring.errors import InputError
-from scoring.hashing import lowest_hashes, pair_hashes
-from scoring.storage import BLOCK_ROWS, SIDES, written_aside
-from scoring.tables import map_table, spread_over
+from gradatim.scoring.corpus.settings import SubwordSettings
+from gradatim.scoring.curriculum.sentences import Sentences
+from gradatim.scoring.curriculum.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.blocks import in_threads, tallied
+from gradatim.scoring.storage.files import BLOCK_ROWS, SIDES, written_aside
+from gradatim.scoring.storage.hashing import lowest_hashes, pair_hashes
+from gradatim.scoring.storage.tables import map_table, spread_over
+from gradatim.scoring.text.chunks import Chunks
 
 RESERVED_PIECES = 4 + 256  # control symbols and bytes
 CHARACTER_COVERAGE = 0.9995

@@ -11,10 +11,10 @@ import pyarrow.parquet as pq
 import torch
 from numpy.typing import NDArray
 
-from scoring.curriculum.pacing import INITIAL_COMPETENCE, Pacing
-from scoring.curriculum.sampler import Sampler
-from scoring.curriculum.sentences import Rows
-from scoring.errors import InputError
+from gradatim.scoring.curriculum.pacing import INITIAL_COMPETENCE, Pacing
+from gradatim.scoring.curriculum.sampler import Sampler
+from gradatim.scoring.curriculum.sentences import Rows
+from gradatim.scoring.errors import InputError
 
 
 class PacedBatches(torch.utils.data.Sampler[list[int]]):

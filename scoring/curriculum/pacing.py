@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from scoring.errors import InputError, unknown
+from gradatim.scoring.errors import InputError, unknown
 
 PACINGS: dict[str, dict[str, Any]] = {
     "linear": {"power": 1.0},

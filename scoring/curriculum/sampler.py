@@ -13,8 +13,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.sentences import Rows
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.curriculum.sentences import Rows
 
 # Admitted pairs to weigh at a time. Few, since looking up a size may read the disk.
 LOOK_AHEAD_PAIRS = 256

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from scoring.curriculum import mapped
-from scoring.curriculum.sentences import SortedPairs
-from scoring.errors import InputError
-from scoring.storage import read_json
+from gradatim.scoring.curriculum import mapped_pairs
+from gradatim.scoring.curriculum.sentences import SortedPairs
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.files import read_json
 
 MANIFEST = "manifest.json"
 SUBWORDS = "subwords.model"
@@ -52,8 +52,8 @@ class ShardFolder:
 
     def pairs(self) -> SortedPairs:
         with ExitStack() as stack:
-            files = [stack.enter_context(self._array_file(name)) for name in mapped.FILES]
-            arrays = mapped.MappedPairs(files, self.subword_models())
+            files = [stack.enter_context(self._array_file(name)) for name in mapped_pairs.FILES]
+            arrays = mapped_pairs.MappedPairs(files, self.subword_models())
             for shard in () if self._is_listed else self._shards:
                 arrays.append(_read(shard))
             return arrays.pairs()

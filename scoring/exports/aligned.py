@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from scoring.errors import InputError
-from scoring.exports.sorted_text import write_tsv
-from scoring.storage import BLOCK_ROWS, read_json, written_aside
-from scoring.tables import read_table
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.exports.sorted_text import write_tsv
+from gradatim.scoring.storage.files import BLOCK_ROWS, read_json, written_aside
+from gradatim.scoring.storage.tables import read_table
 
 NO_PAIR = "no_pair"
 

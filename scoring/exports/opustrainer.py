@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 import yaml
 
-from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.sampler import Sampler, admitted_rows
-from scoring.curriculum.sentences import Rows
-from scoring.exports.paced import STEP_LINES, Lines
-from scoring.storage import write_text, written_aside
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.curriculum.sampler import Sampler, admitted_rows
+from gradatim.scoring.curriculum.sentences import Rows
+from gradatim.scoring.exports.paced import STEP_LINES, Lines
+from gradatim.scoring.storage.files import write_text, written_aside
 
 # OpusTrainer reads int(batch size * weight) lines of each dataset in turn; it needs no total of 1.
 BIN_WEIGHT, TIMER_WEIGHT = 1.0, 0.1

@@ -9,12 +9,12 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
-from scoring.corpus.archives import is_packed
-from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.sampler import Sampler
-from scoring.curriculum.sentences import Rows
-from scoring.errors import InputError
-from scoring.storage import written_aside
+from gradatim.scoring.corpus.fetch.archives import is_packed
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.curriculum.sampler import Sampler
+from gradatim.scoring.curriculum.sentences import Rows
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.files import written_aside
 
 # Competence rises in at least this many steps, each of at most this many lines.
 LEAST_STEPS, STEP_LINES = 1000, 2000

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from scoring.sections import Section
+from gradatim.scoring.settings import Section
 
 
 class ExportSettings(Section):

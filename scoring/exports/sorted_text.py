@@ -6,11 +6,11 @@ from typing import IO
 
 import polars as pl
 
-from scoring.blocks import in_threads
-from scoring.ranking import ranked
-from scoring.spill import reordered
-from scoring.storage import SIDES, written_aside
-from scoring.tables import table_blocks
+from gradatim.scoring.curriculum.ranking import ranked
+from gradatim.scoring.storage.blocks import in_threads
+from gradatim.scoring.storage.external_sort import reordered
+from gradatim.scoring.storage.files import SIDES, written_aside
+from gradatim.scoring.storage.tables import table_blocks
 
 BUCKET_PAIRS = 1_000_000
 

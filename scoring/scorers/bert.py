@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from scoring.neural.masked import MaskedScorer
-from scoring.neural.pretrained import NetworkOptions
-from scoring.neural.resumable import EVERY_PIECE, Parts
-from scoring.scorers.settings import Bert
-from scoring.scorers.sides import Scored, SideScorer, Text
-from scoring.tables import Shard
+from gradatim.scoring.models.pretrained.base import NetworkOptions
+from gradatim.scoring.models.pretrained.masked import MaskedScorer
+from gradatim.scoring.scorers.resumable import EVERY_PIECE, Parts
+from gradatim.scoring.scorers.settings import Bert
+from gradatim.scoring.scorers.sides import Scored, SideScorer, Text
+from gradatim.scoring.storage.tables import Shard
 
 
 class Scorer(SideScorer[Bert]):

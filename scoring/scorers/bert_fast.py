@@ -7,18 +7,18 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from scoring.blocks import in_slices
-from scoring.correlation import spearman
-from scoring.curriculum.sentences import Rows
-from scoring.hashing import lowest_hashes, text_hashes
-from scoring.neural.contexts import ContextCounts
-from scoring.neural.masked import MaskedScorer
-from scoring.neural.pretrained import NetworkOptions
-from scoring.neural.resumable import EVERY_PIECE, Parts
-from scoring.neural.student import Student, norms_read
-from scoring.scorers.settings import BertFast
-from scoring.scorers.sides import Scored, SideScorer, Text
-from scoring.tables import Shard, read_table, write_table
+from gradatim.scoring.correlation import spearman
+from gradatim.scoring.curriculum.sentences import Rows
+from gradatim.scoring.models.pretrained.base import NetworkOptions
+from gradatim.scoring.models.pretrained.contexts import ContextCounts
+from gradatim.scoring.models.pretrained.masked import MaskedScorer
+from gradatim.scoring.models.pretrained.student import Student, norms_read
+from gradatim.scoring.scorers.resumable import EVERY_PIECE, Parts
+from gradatim.scoring.scorers.settings import BertFast
+from gradatim.scoring.scorers.sides import Scored, SideScorer, Text
+from gradatim.scoring.storage.blocks import in_slices
+from gradatim.scoring.storage.hashing import lowest_hashes, text_hashes
+from gradatim.scoring.storage.tables import Shard, read_table, write_table
 
 # A student saves nothing unless the corpus has this many times the pieces that it learns from.
 WORTHWHILE = 1.5

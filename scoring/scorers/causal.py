@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from scoring.neural.causal import CausalScorer
-from scoring.neural.pretrained import NetworkOptions
-from scoring.neural.resumable import Parts
-from scoring.scorers.settings import Causal
-from scoring.scorers.sides import Scored, SideScorer, Text
-from scoring.tables import Shard
+from gradatim.scoring.models.pretrained.base import NetworkOptions
+from gradatim.scoring.models.pretrained.causal import CausalScorer
+from gradatim.scoring.scorers.resumable import Parts
+from gradatim.scoring.scorers.settings import Causal
+from gradatim.scoring.scorers.sides import Scored, SideScorer, Text
+from gradatim.scoring.storage.tables import Shard
 
 
 class Scorer(SideScorer[Causal]):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from scoring.corpus.readers.text import read_lines
-from scoring.errors import InputError
-from scoring.scorers.settings import File
-from scoring.storage import read_json, written_aside
-from scoring.tables import read_table, write_table
+from gradatim.scoring.corpus.readers.text import read_lines
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.scorers.settings import File
+from gradatim.scoring.storage.files import read_json, written_aside
+from gradatim.scoring.storage.tables import read_table, write_table
 
 
 def score(table: Path, output: Path, settings: File) -> None:

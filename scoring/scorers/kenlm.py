@@ -8,20 +8,20 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from scoring.blocks import in_threads
-from scoring.corpus.clean import normalised
-from scoring.corpus.readers.text import read_lines
-from scoring.curriculum.sentences import Rows
-from scoring.errors import InputError
-from scoring.hashing import lowest_hashes, text_hashes
-from scoring.ngrams import query
-from scoring.ngrams.cross_fit import cross_fitted_costs
-from scoring.ngrams.index import NgramIndex
-from scoring.ngrams.kneser_ney import estimate, write_arpa
-from scoring.rewrite import rewrite_matching
-from scoring.scorers.settings import Kenlm
-from scoring.scorers.sides import Scored, SideScorer, Text, check_known, reduced, tokens
-from scoring.tables import Shard, read_table, row_count, write_table
+from gradatim.scoring.corpus.cleaning.rules import normalised
+from gradatim.scoring.corpus.readers.text import read_lines
+from gradatim.scoring.curriculum.sentences import Rows
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.models.ngrams import query
+from gradatim.scoring.models.ngrams.cross_fit import cross_fitted_costs
+from gradatim.scoring.models.ngrams.index import NgramIndex
+from gradatim.scoring.models.ngrams.kneser_ney import estimate, write_arpa
+from gradatim.scoring.scorers.settings import Kenlm
+from gradatim.scoring.scorers.sides import Scored, SideScorer, Text, check_known, reduced, tokens
+from gradatim.scoring.storage.blocks import in_threads
+from gradatim.scoring.storage.hashing import lowest_hashes, text_hashes
+from gradatim.scoring.storage.tables import Shard, read_table, row_count, write_table
+from gradatim.scoring.text.rewrite import rewrite_matching
 
 _SAMPLE, _GENERAL, _IN_DOMAIN = "sample.parquet", "general.arpa", "in-domain.arpa"
 

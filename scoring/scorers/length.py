@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from scoring.scorers.settings import Length
-from scoring.scorers.sides import Scored, SideScorer, Text, token_counts
-from scoring.tables import Shard
+from gradatim.scoring.scorers.settings import Length
+from gradatim.scoring.scorers.sides import Scored, SideScorer, Text, token_counts
+from gradatim.scoring.storage.tables import Shard
 
 
 class Scorer(SideScorer[Length]):

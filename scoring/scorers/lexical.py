@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scoring.blocks import in_threads, tallied
-from scoring.curriculum.sentences import Sentences
-from scoring.hashing import lowest_hashes, pair_hashes
-from scoring.scorers.settings import Lexical
-from scoring.scorers.token_sums import Tokenised
-from scoring.storage import SIDES
-from scoring.tables import map_table, write_blocks
-from scoring.word_alignment import ROUNDS, Aligner
+from gradatim.scoring.curriculum.sentences import Sentences
+from gradatim.scoring.models.word_alignment import ROUNDS, Aligner
+from gradatim.scoring.scorers.settings import Lexical
+from gradatim.scoring.storage.blocks import in_threads, tallied
+from gradatim.scoring.storage.files import SIDES
+from gradatim.scoring.storage.hashing import lowest_hashes, pair_hashes
+from gradatim.scoring.storage.tables import map_table, write_blocks
+from gradatim.scoring.text.tokens import Tokenised
 
 # A word's first letters stand for it, so that its forms share their counts.
 STEM_LETTERS = 5

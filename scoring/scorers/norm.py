@@ -12,17 +12,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scoring.blocks import in_slices, in_threads, tallied
-from scoring.chunks import sums_between
-from scoring.corpus.readers.text import read_lines
-from scoring.curriculum.sentences import Rows, Sentences
-from scoring.errors import InputError
-from scoring.hashing import lowest_hashes, text_hashes
-from scoring.scorers.settings import Norm
-from scoring.scorers.sides import Scored, SideScorer, Text, check_known
-from scoring.scorers.token_sums import Tokenised, summed_costs
-from scoring.storage import BLOCK_ROWS
-from scoring.tables import Shard, read_table, write_table
+from gradatim.scoring.corpus.readers.text import read_lines
+from gradatim.scoring.curriculum.sentences import Rows, Sentences
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.scorers.settings import Norm
+from gradatim.scoring.scorers.sides import Scored, SideScorer, Text, check_known
+from gradatim.scoring.storage.blocks import in_slices, in_threads, tallied
+from gradatim.scoring.storage.files import BLOCK_ROWS
+from gradatim.scoring.storage.hashing import lowest_hashes, text_hashes
+from gradatim.scoring.storage.tables import Shard, read_table, write_table
+from gradatim.scoring.text.chunks import sums_between
+from gradatim.scoring.text.tokens import Tokenised, summed_costs
 
 LEAST_COUNT = 5
 LARGEST_VALUE = 10_000  # in a user's vectors, so that no sum overflows
@@ -57,7 +57,7 @@ def epochs_for(words: int) -> int:
 
 
 def _learned_norms(text: Text, settings: Norm) -> pl.DataFrame:
-    from scoring.skip_gram import word_vectors  # only learning needs torch
+    from gradatim.scoring.models.skip_gram import word_vectors  # only learning needs torch
 
     def hashed(_: Rows, sentences: pl.Series) -> pl.DataFrame:
         texts = sentences

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from scoring.hashing import table_hashes
-from scoring.scorers.settings import Random
-from scoring.tables import read_table, write_table
+from gradatim.scoring.scorers.settings import Random
+from gradatim.scoring.storage.hashing import table_hashes
+from gradatim.scoring.storage.tables import read_table, write_table
 
 
 def score(table: Path, output: Path, settings: Random) -> None:

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from scoring.blocks import tallied
-from scoring.chunks import Chunks
-from scoring.curriculum.sentences import Rows
-from scoring.scorers.settings import Rarity
-from scoring.scorers.sides import Scored, SideScorer, Text
-from scoring.scorers.token_sums import chunk_tokens, summed_costs
-from scoring.tables import Shard, read_table, write_table
+from gradatim.scoring.curriculum.sentences import Rows
+from gradatim.scoring.scorers.settings import Rarity
+from gradatim.scoring.scorers.sides import Scored, SideScorer, Text
+from gradatim.scoring.storage.blocks import tallied
+from gradatim.scoring.storage.tables import Shard, read_table, write_table
+from gradatim.scoring.text.chunks import Chunks
+from gradatim.scoring.text.tokens import chunk_tokens, summed_costs
 
 _COUNTS = "counts.parquet"
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
-from scoring.scorers.settings import Reverse
-from scoring.tables import read_table, write_table
+from gradatim.scoring.scorers.settings import Reverse
+from gradatim.scoring.storage.tables import read_table, write_table
 
 
 def score(table: Path, output: Path, settings: Reverse) -> None:

@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from scoring.devices import Device, Precision
-from scoring.errors import InputError
-from scoring.sections import Section
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.hardware.devices import Device, Precision
+from gradatim.scoring.settings import Section
 
 Side = Literal["source", "target"]
 Unit = Literal["word", "space", "piece"]

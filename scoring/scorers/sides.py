@@ -9,13 +9,13 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from scoring.blocks import in_threads
-from scoring.curriculum.sentences import Rows
-from scoring.errors import InputError
-from scoring.scorers.settings import SidedScorer, TextScorer, Unit
-from scoring.tables import WHOLE, Shard, spread_over, table_blocks
-from scoring.word_counts import count_words
-from scoring.words import words
+from gradatim.scoring.curriculum.sentences import Rows
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.scorers.settings import SidedScorer, TextScorer, Unit
+from gradatim.scoring.storage.blocks import in_threads
+from gradatim.scoring.storage.tables import WHOLE, Shard, spread_over, table_blocks
+from gradatim.scoring.text.word_counts import count_words
+from gradatim.scoring.text.words import words
 
 # A model that knows fewer of the words than this was made from text that is cut up differently.
 KNOWN_WORDS = 0.5

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from workflow.corpora import Corpus
+from gradatim.workflow.settings.corpora import Corpus
 
 
 def train_tags(xml):

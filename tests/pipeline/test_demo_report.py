@@ -11,9 +11,9 @@ import polars as pl
 import pytest
 from playwright.sync_api import sync_playwright
 
-from workflow.report.corpus_page import corpus_charts
-from workflow.report.experiment_page import experiment_charts
-from workflow.report.page import render
+from gradatim.workflow.report.corpus_page import corpus_charts
+from gradatim.workflow.report.experiment_page import experiment_charts
+from gradatim.workflow.report.page import render
 
 PAGE = "reports/demo_rarity_sqrt.html"
 SETTINGS = {"seeds": [1, 2], "train": {"steps": 100, "evaluations": 3}}

@@ -12,14 +12,14 @@ import polars as pl
 import psutil
 import pytest
 
-from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.vocabulary import BOS
-from scoring.errors import InputError
-from train.run import train_run
-from train.settings import TrainSettings
-from workflow.plan import Plan
-from workflow.run_plan import RunPlan
-from workflow.settings import load_settings
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.curriculum.vocabulary import BOS
+from gradatim.scoring.errors import InputError
+from gradatim.train.engine.run import train_run
+from gradatim.train.settings import TrainSettings
+from gradatim.workflow.jobs.plan import Plan
+from gradatim.workflow.jobs.run_plan import RunPlan
+from gradatim.workflow.settings.config import load_settings
 
 TRAIN = {"preset": "micro", "steps": 120, "batch_tokens": 300, "evaluations": 2}
 

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 import torch
 
-from workflow import scoring_jobs
+from gradatim.scoring.scorers import running
 
 
 @pytest.fixture
@@ -14,12 +14,12 @@ def score(tmp_path):
         job = tmp_path / "in.parquet", tmp_path / "out.parquet", settings
         if shards:
             fitted, tables = tmp_path / "fitted", [tmp_path / f"{n}.parquet" for n in range(shards)]
-            scoring_jobs.fit(*job, fitted)
+            running.fit(*job, fitted)
             for number, table in enumerate(tables, 1):
-                scoring_jobs.score_shard(*job, fitted, number, shards, table)
-            scoring_jobs.score(*job, fitted, tables)
+                running.score_shard(*job, fitted, number, shards, table)
+            running.score(*job, fitted, tables)
         else:
-            scoring_jobs.score(*job)
+            running.score(*job)
         return pl.read_parquet(tmp_path / "out.parquet")
 
     return run

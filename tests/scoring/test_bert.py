@@ -9,13 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
-from scoring.errors import InputError
-from scoring.neural import masked, resumable
-from scoring.neural.int8 import Int8Linear, has_int8
-from scoring.neural.masked import MaskedScorer, spans
-from scoring.neural.pretrained import NetworkOptions
-from scoring.scorers.settings import Bert, BertFast
-from scoring.tables import stored_metadata
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.models.pretrained import masked
+from gradatim.scoring.models.pretrained.base import NetworkOptions
+from gradatim.scoring.models.pretrained.int8 import Int8Linear, has_int8
+from gradatim.scoring.models.pretrained.masked import MaskedScorer, spans
+from gradatim.scoring.scorers import resumable
+from gradatim.scoring.scorers.settings import Bert, BertFast
+from gradatim.scoring.storage.tables import stored_metadata
 
 LETTERS = string.ascii_lowercase
 VOCABULARY = [
@@ -211,7 +212,7 @@ def test_multilingual_bert_gives_the_scores_of_minicons(score, real_data, column
 def test_shards_change_no_score(score, model_folder, monkeypatch, kind, options):
     monkeypatch.setattr(resumable, "CPU_PART_PIECES", 200)
     monkeypatch.setattr(resumable, "STRETCH_ROWS", 150)
-    monkeypatch.setattr("scoring.scorers.bert_fast.COUNTED_SENTENCES", 250)
+    monkeypatch.setattr("gradatim.scoring.scorers.bert_fast.COUNTED_SENTENCES", 250)
     sentences = list(map(" ".join, np.random.default_rng(0).choice(list("abcdefg"), (400, 4))))
     settings = kind(model=model_folder(), precision="float32", **options)
     whole = score(settings, source=sentences)

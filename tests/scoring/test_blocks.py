@@ -8,21 +8,21 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from scoring.blocks import resized, tallied
-from scoring.chunks import Chunks
-from scoring.corpus.encode import encode_pairs
-from scoring.corpus.settings import SubwordSettings
-from scoring.corpus.subwords import learn_subwords
-from scoring.curriculum.shard_folder import ShardFolder
-from scoring.errors import InputError
-from scoring.hashing import lowest_hashes
-from scoring.ranking import difficulty_table, rank_scores
-from scoring.scorers.settings import File, Kenlm, Length, Norm, Pilot, Rarity
-from scoring.shards import write_shards
-from scoring.spill import reordered
-from scoring.storage import read_json, write_json
-from scoring.tables import read_table, row_count, stored_metadata
-from workflow import scoring_jobs
+from gradatim.scoring.corpus.encode import encode_pairs
+from gradatim.scoring.corpus.settings import SubwordSettings
+from gradatim.scoring.corpus.subwords import learn_subwords
+from gradatim.scoring.curriculum.ranking import difficulty_table, rank_scores
+from gradatim.scoring.curriculum.shard_folder import ShardFolder
+from gradatim.scoring.curriculum.shard_writer import write_shards
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.scorers import running
+from gradatim.scoring.scorers.settings import File, Kenlm, Length, Norm, Pilot, Rarity
+from gradatim.scoring.storage.blocks import resized, tallied
+from gradatim.scoring.storage.external_sort import reordered
+from gradatim.scoring.storage.files import read_json, write_json
+from gradatim.scoring.storage.hashing import lowest_hashes
+from gradatim.scoring.storage.tables import read_table, row_count, stored_metadata
+from gradatim.scoring.text.chunks import Chunks
 
 GERMAN = ("Das ist überhaupt nicht gut für uns.", "That is not good for us at all.")
 shares_a_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -76,16 +76,16 @@ def test_a_corpus_in_small_blocks_gives_the_same_files(prepare, aligned, demo_pa
 
     def built(block, shard, threads):
         monkeypatch.setattr(pl, "thread_pool_size", lambda: threads)
-        monkeypatch.setattr("scoring.corpus.read.BLOCK_ROWS", block)
-        monkeypatch.setattr("scoring.tables.BLOCK_ROWS", block)
-        monkeypatch.setattr("scoring.shards.SHARD_PAIRS", shard)
-        monkeypatch.setattr("scoring.shards.SAMPLE_PAIRS", 200)
-        monkeypatch.setattr("scoring.spill.PLAIN_BYTES", 50 * block)
+        monkeypatch.setattr("gradatim.scoring.corpus.readers.entry.BLOCK_ROWS", block)
+        monkeypatch.setattr("gradatim.scoring.storage.tables.BLOCK_ROWS", block)
+        monkeypatch.setattr("gradatim.scoring.curriculum.shard_writer.SHARD_PAIRS", shard)
+        monkeypatch.setattr("gradatim.scoring.curriculum.shard_writer.SAMPLE_PAIRS", 200)
+        monkeypatch.setattr("gradatim.scoring.storage.external_sort.PLAIN_BYTES", 50 * block)
         data = prepare(train, dev=aligned(demo_pairs[:20], "dev"), split={"test": 40}).folder
         names = ["train", "dev", "test", "rejected", "raw", "scores", "pieces", "table"]
         table, dev, test, _, raw, scores, pieces, joined = (data / f"{n}.parquet" for n in names)
         model, folder = data / "model", data / f"shards-{block}"
-        scoring_jobs.score(table, raw, Rarity())
+        running.score(table, raw, Rarity())
         rank_scores(table, raw, scores)
         difficulty_table(table, {"rarity": scores}, joined)
         learn_subwords(table, model, SubwordSettings(sample=300), 1)
@@ -117,12 +117,12 @@ def test_a_corpus_in_small_blocks_gives_the_same_files(prepare, aligned, demo_pa
     ids=lambda scorer: scorer.kind,
 )
 def test_blocks_and_shards_change_no_score(score, demo_pairs, monkeypatch, tmp_path, scorer):
-    monkeypatch.setattr("scoring.scorers.norm.MOST_EPOCHS", 2)
+    monkeypatch.setattr("gradatim.scoring.scorers.norm.MOST_EPOCHS", 2)
     sources, targets = zip(*demo_pairs[:500], strict=True)
     pieces = [list(source.encode()) for source in sources]
     text = {"source": sources, "target": targets, "source_ids": pieces, "target_ids": pieces}
     whole, about = score(scorer, **text), stored_metadata(tmp_path / "out.parquet")
-    monkeypatch.setattr("scoring.tables.BLOCK_ROWS", 83)
+    monkeypatch.setattr("gradatim.scoring.storage.tables.BLOCK_ROWS", 83)
     for shards in (None, 3, 9):
         assert score(scorer, shards, **text).equals(whole)
         assert stored_metadata(tmp_path / "out.parquet") == about
@@ -130,14 +130,14 @@ def test_blocks_and_shards_change_no_score(score, demo_pairs, monkeypatch, tmp_p
 
 
 def test_shards_change_no_pilot_score(score, monkeypatch):
-    monkeypatch.setattr("scoring.tables.BLOCK_ROWS", 25)
+    monkeypatch.setattr("gradatim.scoring.storage.tables.BLOCK_ROWS", 25)
     pieces = np.random.default_rng(0).integers(4, 30, (2, 60, 5)).tolist()
     text, scorer = {"source_ids": pieces[0], "target_ids": pieces[1]}, Pilot(steps=2)
     assert score(scorer, 2, **text).equals(score(scorer, **text))
 
 
 def test_a_gap_in_imported_scores_is_found_across_blocks(score, write, tmp_path, monkeypatch):
-    monkeypatch.setattr("scoring.corpus.readers.text.BLOCK_BYTES", 4)
+    monkeypatch.setattr("gradatim.scoring.corpus.readers.text.BLOCK_BYTES", 4)
     write_json(tmp_path / "summary.json", {"read_by_part": {"train": 2}})
     trailing = File(path=write("a.txt", "1\n2" + "\n" * 9))
     assert score(trailing, source=["a", "b"])["difficulty"].to_list() == [1, 2]

@@ -4,8 +4,8 @@ import pytest
 import torch
 import transformers
 
-from scoring.errors import InputError
-from scoring.scorers.settings import Causal
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.scorers.settings import Causal
 
 PIECES = ["<|endoftext|>", *string.ascii_lowercase, *"<|>Ġ"]
 

@@ -6,14 +6,14 @@ import subprocess
 import numpy as np
 import pytest
 
-from scoring.errors import InputError
-from scoring.exports.aligned import write_aligned_scores
-from scoring.exports.opustrainer import write_opustrainer
-from scoring.exports.paced import stream_paced
-from scoring.exports.sorted_text import write_sorted_text, write_sorted_tsv
-from scoring.ranking import rank_scores
-from scoring.scorers.settings import Length
-from workflow.scoring_jobs import score
+from gradatim.scoring.curriculum.ranking import rank_scores
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.exports.aligned import write_aligned_scores
+from gradatim.scoring.exports.opustrainer import write_opustrainer
+from gradatim.scoring.exports.paced import stream_paced
+from gradatim.scoring.exports.sorted_text import write_sorted_text, write_sorted_tsv
+from gradatim.scoring.scorers.running import score
+from gradatim.scoring.scorers.settings import Length
 
 PAIRS = 20_000
 
@@ -26,7 +26,7 @@ def scored(folder):
 
 
 def test_score_files_line_up_with_each_input(prepare, aligned, write, tmp_path, monkeypatch):
-    monkeypatch.setattr("scoring.exports.aligned.BLOCK_ROWS", 2)
+    monkeypatch.setattr("gradatim.scoring.exports.aligned.BLOCK_ROWS", 2)
     units = "".join(
         f'<tu><tuv xml:lang="fr"><seg>{text}</seg></tuv><tuv xml:lang="en"><seg>{text}s</seg></tuv></tu>'
         for text in ("a b c d", "a b c d e")
@@ -57,7 +57,7 @@ def test_score_files_line_up_with_each_input(prepare, aligned, write, tmp_path, 
 
 
 def test_sorted_text_is_as_written(prepare, aligned, tmp_path, monkeypatch):
-    monkeypatch.setattr("scoring.exports.sorted_text.BUCKET_PAIRS", 2)
+    monkeypatch.setattr("gradatim.scoring.exports.sorted_text.BUCKET_PAIRS", 2)
     pairs = [('"a" b\tc', "x, y"), ("", "null"), ("\\ a", "")]
     train, raw, _ = scored(prepare(aligned(pairs), clean=False).folder)
     write_sorted_tsv(train, raw, tmp_path / "tsv")
@@ -84,7 +84,7 @@ def streamed(path, **options):
 
 
 def test_a_stream_follows_the_pacing_and_resumes(ranks, monkeypatch):
-    monkeypatch.setattr("scoring.exports.paced.SCANNED_BYTES", 1000)
+    monkeypatch.setattr("gradatim.scoring.exports.paced.SCANNED_BYTES", 1000)
     text = streamed(ranks)
     served = percentiles(text)
     competence = np.sqrt(np.arange(2 * PAIRS) / (PAIRS / 2) * 0.9999 + 0.0001).clip(max=1)

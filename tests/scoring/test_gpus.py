@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from scoring import gpus, hardware
-from scoring.errors import InputError
-from scoring.hardware import Hardware, within_memory
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.hardware import gpu_claims, selection
+from gradatim.scoring.hardware.selection import Hardware, within_memory
 
 
 @pytest.fixture
@@ -21,17 +21,17 @@ def claim(monkeypatch):
 
     def as_another_job(*arguments, **options):
         with monkeypatch.context() as patch:
-            patch.setattr(gpus, "_claimed", [])
-            return gpus.claim_gpus(*arguments, **options)
+            patch.setattr(gpu_claims, "_claimed", [])
+            return gpu_claims.claim_gpus(*arguments, **options)
 
-    monkeypatch.setattr(gpus, "_claimed", [])
+    monkeypatch.setattr(gpu_claims, "_claimed", [])
     with ExitStack() as held:
-        monkeypatch.setattr(gpus, "_held", held)
+        monkeypatch.setattr(gpu_claims, "_held", held)
         yield as_another_job
 
 
 def test_small_jobs_share_the_emptiest_card(claim, monkeypatch):
-    monkeypatch.setattr(gpus, "time", None)  # nobody may wait
+    monkeypatch.setattr(gpu_claims, "time", None)  # nobody may wait
     assert [claim(1, 3) for _ in range(6)] == [[0], [1]] * 3
     assert claim(1, 8, wait=False) == [0]
 
@@ -42,9 +42,9 @@ def test_a_job_waits_for_room_holding_none(claim, monkeypatch, capsys):
 
     def wait(_):
         meanwhile.extend(claim(1, 10))
-        gpus._held.close()  # the others end
+        gpu_claims._held.close()  # the others end
 
-    monkeypatch.setattr(gpus, "time", SimpleNamespace(sleep=wait))
+    monkeypatch.setattr(gpu_claims, "time", SimpleNamespace(sleep=wait))
     assert (claim(2, 4), meanwhile) == ([0, 1], [1])
     assert "Waiting for 4 GB on a GPU" in capsys.readouterr().err
     with pytest.raises(InputError, match="finds 2 CUDA devices"):
@@ -58,7 +58,7 @@ def test_an_unusable_card_is_named(claim, monkeypatch, capsys, is_available, cau
     def no_kernel(*_, **__):
         raise RuntimeError("CUDA error: no kernel image is available\nSee the documentation")
 
-    monkeypatch.setattr(hardware, "nvidia_cards", lambda: 1)
+    monkeypatch.setattr(selection, "nvidia_cards", lambda: 1)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: is_available)
     monkeypatch.setattr(torch.cuda, "set_device", lambda _: None)
     monkeypatch.setattr(torch, "ones", no_kernel)
@@ -70,7 +70,7 @@ def test_an_unusable_card_is_named(claim, monkeypatch, capsys, is_available, cau
 
 @pytest.mark.parametrize("major, precision", [(9, "bf16"), (7, "fp16"), (6, "float32")])
 def test_auto_precision_suits_the_card(monkeypatch, major, precision):
-    monkeypatch.setattr(hardware, "_start_cuda", lambda *_: None)
+    monkeypatch.setattr(selection, "_start_cuda", lambda *_: None)
     monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: major >= 8)
     monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: SimpleNamespace(major=major))

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from scoring.errors import InputError
-from scoring.hashing import text_hashes
-from scoring.ngrams import query
-from scoring.ngrams.index import NgramIndex
-from scoring.ngrams.kneser_ney import discounts, estimate, write_arpa
-from scoring.scorers.settings import Kenlm
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.models.ngrams import query
+from gradatim.scoring.models.ngrams.index import NgramIndex
+from gradatim.scoring.models.ngrams.kneser_ney import discounts, estimate, write_arpa
+from gradatim.scoring.scorers.settings import Kenlm
+from gradatim.scoring.storage.hashing import text_hashes
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def french(demo_pairs):
 
 
 def test_lmplz_gives_the_same_scores(arpa, real_data, monkeypatch):
-    monkeypatch.setattr("scoring.ngrams.index.BATCH_POSITIONS", 5000)
+    monkeypatch.setattr("gradatim.scoring.models.ngrams.index.BATCH_POSITIONS", 5000)
 
     def lines(name):
         text = gzip.decompress((real_data / "samples/wmt-plain" / name).read_bytes())

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring import word_alignment
-from scoring.curriculum.sentences import Sentences
-from scoring.scorers.settings import Lexical
+from gradatim.scoring.curriculum.sentences import Sentences
+from gradatim.scoring.models import word_alignment
+from gradatim.scoring.scorers.settings import Lexical
 
 sentences = st.lists(st.integers(0, 3), max_size=5)
 

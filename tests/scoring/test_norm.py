@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from scoring.curriculum.sentences import Sentences
-from scoring.errors import InputError
-from scoring.scorers import norm
-from scoring.scorers.settings import Norm
-from scoring.skip_gram import word_vectors
+from gradatim.scoring.curriculum.sentences import Sentences
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.models.skip_gram import word_vectors
+from gradatim.scoring.scorers import norm
+from gradatim.scoring.scorers.settings import Norm
 
 VECTORS = "3 2\nle 0.6 0.8\nchat 3 4\n. 0 0.5\n"
 

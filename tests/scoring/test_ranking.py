@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.errors import InputError
-from scoring.ranking import rank_scores
+from gradatim.scoring.curriculum.ranking import rank_scores
+from gradatim.scoring.errors import InputError
 
 
 def ranked(sources, **raw):

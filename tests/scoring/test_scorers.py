@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.errors import InputError
-from scoring.scorers.settings import File, Length, Random, Rarity
-from scoring.storage import write_json
-from scoring.word_counts import count_words
-from scoring.words import words
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.scorers.settings import File, Length, Random, Rarity
+from gradatim.scoring.storage.files import write_json
+from gradatim.scoring.text.word_counts import count_words
+from gradatim.scoring.text.words import words
 
 
 @pytest.mark.parametrize(

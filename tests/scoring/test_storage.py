@@ -1,7 +1,7 @@
 import pytest
 
-from scoring.errors import InputError
-from scoring.storage import read_json, write_text, written_aside
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.files import read_json, write_text, written_aside
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):

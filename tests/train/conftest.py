@@ -3,18 +3,18 @@ from dataclasses import replace
 import pytest
 import torch
 
-from scoring import shards as shard_writer
-from scoring.corpus.encode import encode_pairs
-from scoring.corpus.prepare import prepare_corpus
-from scoring.corpus.settings import CorpusData, SubwordSettings
-from scoring.corpus.subwords import learn_subwords
-from scoring.curriculum.sentences import Sentences
-from scoring.ranking import rank_scores
-from scoring.scorers.settings import Length
-from train.models import build_model
-from train.presets import PRESETS
-from train.settings import TrainSettings
-from workflow.scoring_jobs import score
+from gradatim.scoring.corpus.encode import encode_pairs
+from gradatim.scoring.corpus.prepare import prepare_corpus
+from gradatim.scoring.corpus.settings import CorpusData, SubwordSettings
+from gradatim.scoring.corpus.subwords import learn_subwords
+from gradatim.scoring.curriculum import shard_writer
+from gradatim.scoring.curriculum.ranking import rank_scores
+from gradatim.scoring.curriculum.sentences import Sentences
+from gradatim.scoring.scorers.running import score
+from gradatim.scoring.scorers.settings import Length
+from gradatim.train.models import build_model
+from gradatim.train.presets import PRESETS
+from gradatim.train.settings import TrainSettings
 
 KINDS = {
     "ours": {},

@@ -1,10 +1,10 @@
 import polars as pl
 import pytest
 
-from scoring.curriculum.pacing import Pacing
-from train.run import train_run
-from train.translate import Translator
-from workflow import back_translation
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.train.decoding.translate import Translator
+from gradatim.train.engine.run import train_run
+from gradatim.workflow import back_translation
 
 
 def test_an_interrupted_job_translates_only_what_is_left(

@@ -5,12 +5,12 @@ import polars as pl
 import pytest
 import torch
 
-from scoring.curriculum.pacing import Pacing
-from scoring.storage import read_json
-from scoring.word_counts import count_words
-from train.competence import follower
-from train.run import train_run
-from train.validation import Validation, has_stalled
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.storage.files import read_json
+from gradatim.scoring.text.word_counts import count_words
+from gradatim.train.engine.competence import follower
+from gradatim.train.engine.run import train_run
+from gradatim.train.engine.validation import Validation, has_stalled
 
 
 def test_norm_pacing_against_written_out_values(model):

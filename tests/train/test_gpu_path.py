@@ -12,17 +12,17 @@ import numpy as np
 import pytest
 import torch
 
-from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.sentences import Sentences
-from scoring.curriculum.shard_folder import ShardFolder
-from scoring.hardware import Hardware
-from train import cuda_graphs, loss_scaling
-from train.budget import Budget
-from train.cost import gpu_gigabytes
-from train.loop import Trainer
-from train.packing import pack
-from train.presets import PRESETS
-from train.subwords import Subwords
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.curriculum.sentences import Sentences
+from gradatim.scoring.curriculum.shard_folder import ShardFolder
+from gradatim.scoring.hardware.selection import Hardware
+from gradatim.train.cost import gpu_gigabytes
+from gradatim.train.data.packing import pack
+from gradatim.train.data.subwords import Subwords
+from gradatim.train.engine import cuda_graphs, loss_scaling
+from gradatim.train.engine.budget import Budget
+from gradatim.train.engine.loop import Trainer
+from gradatim.train.presets import PRESETS
 
 CPU = torch.device("cpu")
 

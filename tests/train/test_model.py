@@ -5,17 +5,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional
 
-from scoring.curriculum.sentences import Sentences
-from scoring.curriculum.vocabulary import BOS, EOS, PAD
-from scoring.hardware import Hardware
-from train import loss
-from train.evaluate import positional_accuracy
-from train.forced import forced
-from train.models import build_model
-from train.models.dropout import Dropout
-from train.packing import pack
-from train.settings import TrainSettings
-from train.shortlist import Shortlister
+from gradatim.scoring.curriculum.sentences import Sentences
+from gradatim.scoring.curriculum.vocabulary import BOS, EOS, PAD
+from gradatim.scoring.hardware.selection import Hardware
+from gradatim.train.data.packing import pack
+from gradatim.train.data.sampled_softmax import Shortlister
+from gradatim.train.decoding.teacher_forcing import forced
+from gradatim.train.decoding.test_set import positional_accuracy
+from gradatim.train.engine import loss
+from gradatim.train.models import build_model
+from gradatim.train.models.dropout import Dropout
+from gradatim.train.settings import TrainSettings
 
 CPU = torch.device("cpu")
 

@@ -3,10 +3,14 @@ import copy
 import pytest
 import torch
 
-from train.budget import Budget
-from train.optimisers import optimisers_for, orthogonalised, orthogonalised_in_blocks
-from train.schedules import rate_factor
-from train.settings import TrainSettings
+from gradatim.train.engine.budget import Budget
+from gradatim.train.engine.optimisers import (
+    optimisers_for,
+    orthogonalised,
+    orthogonalised_in_blocks,
+)
+from gradatim.train.engine.schedules import rate_factor
+from gradatim.train.settings import TrainSettings
 
 
 @pytest.mark.parametrize("shape", [(3, 16, 48), (3, 48, 16)])

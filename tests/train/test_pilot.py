@@ -2,10 +2,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from scoring.errors import InputError
-from scoring.scorers.settings import Pilot
-from train import pilot
-from workflow.scoring_jobs import score
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.scorers.running import score
+from gradatim.scoring.scorers.settings import Pilot
+from gradatim.train import pilot
 
 
 def scored(pairs, folder, **options):

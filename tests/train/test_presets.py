@@ -5,13 +5,13 @@ import pytest
 import sacrebleu
 import torch
 
-from scoring.curriculum.pacing import Pacing
-from scoring.storage import read_json
-from train.evaluate import decode_test
-from train.models import build_model
-from train.presets import PRESETS
-from train.run import train_run
-from train.schedules import rate_factor
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.storage.files import read_json
+from gradatim.train.decoding.test_set import decode_test
+from gradatim.train.engine.run import train_run
+from gradatim.train.engine.schedules import rate_factor
+from gradatim.train.models import build_model
+from gradatim.train.presets import PRESETS
 
 
 @pytest.mark.parametrize("ffn_layers, parameters", [(3, 143_678_720), (2, 93_322_496)])

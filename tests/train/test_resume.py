@@ -16,14 +16,14 @@ import pytest
 import torch
 from torch.distributed import TCPStore
 
-from scoring.curriculum.pacing import Pacing
-from scoring.errors import InputError
-from scoring.storage import read_json
-from train import resume
-from train.checkpoints import Checkpoint
-from train.loop import Trainer
-from train.resume import ResumeFile
-from train.run import train_run
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.files import read_json
+from gradatim.train.engine import resume
+from gradatim.train.engine.checkpoints import Checkpoint
+from gradatim.train.engine.loop import Trainer
+from gradatim.train.engine.resume import ResumeFile
+from gradatim.train.engine.run import train_run
 
 PACING = Pacing(initial=0.01, follows="norm")
 
@@ -128,7 +128,7 @@ def test_two_processes_equal_one(shards, tmp_path, smooth):
 
 def test_processes_share_the_jobs_threads_and_listen_on_loopback_alone(shards, tmp_path):
     settings = json.dumps({"processes": 2, "width": 8, "steps": 40, "evaluations": 1})
-    command = [sys.executable, "-m", "train", shards, tmp_path, "--train", settings]
+    command = [sys.executable, "-m", "gradatim.train", shards, tmp_path, "--train", settings]
     as_snakemake_does = {**os.environ, "OMP_NUM_THREADS": "2", "MKL_NUM_THREADS": "2"}
     addresses = set()
     with psutil.Popen(command, env=as_snakemake_does) as job:
@@ -150,7 +150,7 @@ def test_a_users_own_torchrun_equals_one_process(shards, tmp_path, smooth):
     shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(store.port), "WORLD_SIZE": "2"}
     shared |= {"TORCHELASTIC_RUN_ID": "1", "TORCHELASTIC_USE_AGENT_STORE": "True"}
     shared |= {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, "-m", "train", shards, tmp_path / "two"]
+    command = [sys.executable, "-m", "gradatim.train", shards, tmp_path / "two"]
     command += ["--train", json.dumps(vars(smooth))]
     jobs = [subprocess.Popen(command, env={**os.environ, **shared, "RANK": rank}) for rank in "01"]
     assert [job.wait() for job in jobs] == [0, 0]

@@ -8,14 +8,14 @@ import polars as pl
 import pytest
 import torch
 
-from scoring.curriculum.pacing import Pacing
-from scoring.errors import InputError
-from scoring.storage import read_json
-from train.checkpoints import Checkpoint
-from train.loop import Trainer
-from train.metrics import Bleu
-from train.run import train_run
-from train.translate import BATCH_PIECES
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.files import read_json
+from gradatim.train.decoding.translate import BATCH_PIECES
+from gradatim.train.engine.checkpoints import Checkpoint
+from gradatim.train.engine.loop import Trainer
+from gradatim.train.engine.run import train_run
+from gradatim.train.evaluation.metrics import Bleu
 
 
 def test_shards_hold_every_pair_easiest_first(shards):
@@ -146,9 +146,9 @@ def test_a_copied_shard_folder_trains_without_the_workflows_libraries(shards, tm
     shutil.copytree(shards, tmp_path / "shards")
     program = """
 import sys
-sys.modules.update(dict.fromkeys(["polars", "pydantic", "snakemake", "scipy", "workflow", "xxhash", "yaml"]))
+sys.modules.update(dict.fromkeys(["polars", "pydantic", "snakemake", "scipy", "gradatim.workflow", "xxhash", "yaml"]))
 sys.argv[1:] = ["shards", "run", "--train", '{"width": 16, "steps": 2, "evaluations": 1}']
-import train.__main__
+import gradatim.train.__main__
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
     assert read_json(tmp_path / "run/run.json")["steps"] == 2

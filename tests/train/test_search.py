@@ -2,8 +2,8 @@ import pytest
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from scoring.curriculum.vocabulary import BOS, EOS, PAD, UNK
-from train.search import beam_search
+from gradatim.scoring.curriculum.vocabulary import BOS, EOS, PAD, UNK
+from gradatim.train.decoding.search import beam_search
 
 
 def plain_search(next_scores, limit, beam):
@@ -28,7 +28,7 @@ def plain_search(next_scores, limit, beam):
 @pytest.mark.parametrize("beam", [1, 2, 5])
 @torch.inference_mode()
 def test_cached_batched_search_equals_a_plain_one(model, packed, beam, monkeypatch):
-    monkeypatch.setattr("train.search.BLOCK_PIECES", 5)
+    monkeypatch.setattr("gradatim.train.decoding.search.BLOCK_PIECES", 5)
     sources = [torch.randint(4, 12, (1 + number % 6,)).tolist() for number in range(16)]
     limits = torch.tensor([len(source) + 3 for source in sources])
     # Likely enough to end early that sentences leave the batch at different steps.

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
-from train.metrics import Bleu
-from workflow.report import breakdowns, timing
-from workflow.report.translations import differences
+from gradatim.train.evaluation.metrics import Bleu
+from gradatim.workflow.report import breakdowns, timing
+from gradatim.workflow.report.translations import differences
 
 
 def arms_of(references, **translations):

@@ -5,12 +5,12 @@ import shutil
 import pytest
 import yaml
 
-from scoring.errors import InputError
-from workflow import code_digest
-from workflow.config_file import holds_settings
-from workflow.plan import Plan
-from workflow.run_plan import RunPlan
-from workflow.settings import load_settings
+from gradatim.scoring.errors import InputError
+from gradatim.workflow import code_digest
+from gradatim.workflow.jobs.plan import Plan
+from gradatim.workflow.jobs.run_plan import RunPlan
+from gradatim.workflow.settings.config import load_settings
+from gradatim.workflow.settings.config_file import holds_settings
 
 MINE = "corpora: {mine: {languages: [fr, en], train: [%s]%s}}"
 

@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from scoring.errors import InputError
-from workflow.show import describe
+from gradatim.scoring.errors import InputError
+from gradatim.workflow.cli.show import describe
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def test_scores_are_shown_with_their_text(scores):
 
 
 def test_text_is_found_by_id_across_blocks(scores, tmp_path, monkeypatch):
-    monkeypatch.setattr("workflow.show.BLOCK_ROWS", 2)
+    monkeypatch.setattr("gradatim.workflow.cli.show.BLOCK_ROWS", 2)
     text = {"id": [0, 3, 4, 8, 9], "source": list("abcde"), "target": list("ABCDE")}
     pl.DataFrame(text).write_parquet(tmp_path / "train.parquet")
     pl.DataFrame({"id": [9, 5, 3], "difficulty": [1.0, 2.0, 3.0]}).write_parquet(scores)

@@ -3,9 +3,9 @@ import pytest
 import sacrebleu
 from scipy.stats import ttest_rel
 
-from train.metrics import Bleu
-from workflow.report import statistics
-from workflow.report.statistics import bleu_of, compare, judge
+from gradatim.train.evaluation import significance
+from gradatim.train.evaluation.metrics import Bleu
+from gradatim.train.evaluation.significance import bleu_of, compare, judge
 
 BASELINE = [40.0, 41.0, 39.5]
 
@@ -60,7 +60,7 @@ def simulated_arms(random, effect, seed_spread, sentence_spread):
     "spreads", [(0.2, 0), (0.05, 0.4), (0, 0.8)], ids=["seeds", "both", "sentences"]
 )
 def test_calibration(monkeypatch, spreads):
-    monkeypatch.setattr(statistics, "RESAMPLES", 50)
+    monkeypatch.setattr(significance, "RESAMPLES", 50)
     random = np.random.default_rng(1)
 
     def outcomes(effect, trials):

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from scoring.curriculum.shard_folder import ShardFolder
-from scoring.errors import InputError
-from workflow.translate import translate
+from gradatim.scoring.curriculum.shard_folder import ShardFolder
+from gradatim.scoring.errors import InputError
+from gradatim.workflow.cli.translate import translate
 
 STORED = Path(__file__).parents[1] / "stored/format-1"
 RUN = STORED / "run"
@@ -20,7 +20,7 @@ COMMAND = [Path(sys.executable).with_name("gradatim"), "translate", RUN]
 
 @pytest.fixture(autouse=True)
 def in_float32(monkeypatch):
-    monkeypatch.setattr("scoring.hardware._has_bf16", lambda cuda: False)
+    monkeypatch.setattr("gradatim.scoring.hardware.selection._fastest", lambda device: "float32")
 
 
 @pytest.mark.parametrize(

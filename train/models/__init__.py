@@ -1,9 +1,9 @@
 """Translation models."""
 
-from train.models.bilstm import BiLstm
-from train.models.model import Model
-from train.models.transformer import Transformer
-from train.settings import TrainSettings
+from gradatim.train.models.bilstm import BiLstm
+from gradatim.train.models.model import Model
+from gradatim.train.models.transformer import Transformer
+from gradatim.train.settings import TrainSettings
 
 
 def build_model(settings: TrainSettings, sizes: tuple[int, ...], dropout: float = 0.0) -> Model:

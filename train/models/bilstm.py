@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from scoring.curriculum.vocabulary import PAD
-from train.models.model import Model
-from train.packing import Batch, to_device
-from train.settings import TrainSettings
+from gradatim.scoring.curriculum.vocabulary import PAD
+from gradatim.train.data.packing import Batch, to_device
+from gradatim.train.models.model import Model
+from gradatim.train.settings import TrainSettings
 
 State = list[tuple[Tensor, Tensor]]  # each layer's output and cell: [hypotheses, width]
 

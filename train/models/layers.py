@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from train.models.dropout import Dropout
-from train.settings import TrainSettings
+from gradatim.train.models.dropout import Dropout
+from gradatim.train.settings import TrainSettings
 
 KeysValues = tuple[Tensor, Tensor]  # each [rows, heads, length, head width]
 

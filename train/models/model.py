@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from scoring.curriculum.sentences import Sentences
-from train.models.dropout import Dropout
-from train.packing import Batch, pack
-from train.search import Decoding
-from train.settings import TrainSettings
+from gradatim.scoring.curriculum.sentences import Sentences
+from gradatim.train.data.packing import Batch, pack
+from gradatim.train.decoding.search import Decoding
+from gradatim.train.models.dropout import Dropout
+from gradatim.train.settings import TrainSettings
 
 
 class Model(nn.Module, ABC):

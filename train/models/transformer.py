@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from scoring.curriculum.vocabulary import PAD
-from train.models.dropout import Dropout
-from train.models.layers import Attention, KeysValues, Layer, layer_norm
-from train.models.model import Model
-from train.packing import Batch, Rows
-from train.settings import TrainSettings
+from gradatim.scoring.curriculum.vocabulary import PAD
+from gradatim.train.data.packing import Batch, Rows
+from gradatim.train.models.dropout import Dropout
+from gradatim.train.models.layers import Attention, KeysValues, Layer, layer_norm
+from gradatim.train.models.model import Model
+from gradatim.train.settings import TrainSettings
 
 ROTARY_BASE = 100.0
 SINUSOID_BASE = 10_000.0

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from scoring.storage import write_json
-from workflow.report.corpus_data import about_corpus
-from workflow.report.runs import FinishedRun, Json, mean_metrics
+from gradatim.scoring.storage.files import write_json
+from gradatim.workflow.report.corpus_data import about_corpus
+from gradatim.workflow.report.runs import FinishedRun, Json, mean_metrics
 
 
 def write_report(corpus: str, credits: Json, folders: list[Path], beam: int, numbers: Path) -> None:

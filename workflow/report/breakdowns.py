@@ -5,10 +5,10 @@ from statistics import fmean
 import numpy as np
 import polars as pl
 
-from scoring.word_counts import count_words
-from scoring.words import words
-from workflow.report.runs import Arms, Json, bleu_counts
-from workflow.report.statistics import bleu_of
+from gradatim.scoring.text.word_counts import count_words
+from gradatim.scoring.text.words import words
+from gradatim.train.evaluation.significance import bleu_of
+from gradatim.workflow.report.runs import Arms, Json, bleu_counts
 
 GROUPS = 5
 FREQUENCIES = {0: "unseen", 1: "1–4", 5: "5–19", 20: "20–99", 100: "100–999", 1000: "1,000+"}

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from scoring.blocks import compacted
-from scoring.storage import SIDES, read_json
-from scoring.tables import read_table, stored_metadata, table_blocks
-from workflow.report.runs import Json
-from workflow.score_summary import SAMPLE_PAIRS, easy_medium_hard
+from gradatim.scoring.storage.blocks import compacted
+from gradatim.scoring.storage.files import SIDES, read_json
+from gradatim.scoring.storage.tables import read_table, stored_metadata, table_blocks
+from gradatim.workflow.report.runs import Json
+from gradatim.workflow.report.score_summary import SAMPLE_PAIRS, easy_medium_hard
 
 EXAMPLE_PAIRS = 4
 SHOWN_CHARACTERS = 600

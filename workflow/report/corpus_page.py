@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from scoring.correlation import spearman
-from scoring.storage import SIDES
-from scoring.tables import scan_table
-from scoring.word_counts import count_words
-from workflow.report import charts, corpus_data
-from workflow.report.page import Charts, write_page
-from workflow.report.runs import Json
-from workflow.score_summary import QUANTILES
+from gradatim.scoring.correlation import spearman
+from gradatim.scoring.storage.files import SIDES
+from gradatim.scoring.storage.tables import scan_table
+from gradatim.scoring.text.word_counts import count_words
+from gradatim.workflow.report import charts, corpus_data
+from gradatim.workflow.report.page import Charts, write_page
+from gradatim.workflow.report.runs import Json
+from gradatim.workflow.report.score_summary import QUANTILES
 
 REJECTED_EXAMPLES, BINS = 3, 40
 # A histogram's last bar takes in this share of the pairs, so that one outlier cannot flatten it.

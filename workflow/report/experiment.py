@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from scoring.curriculum.shard_folder import HELD_OUT, MANIFEST
-from scoring.storage import read_json
-from scoring.tables import read_table
-from workflow.report import breakdowns, corpus_data, timing
-from workflow.report.runs import Json, bleu_counts, mean_metrics, read_arms
-from workflow.report.statistics import compare
-from workflow.report.translations import translations
+from gradatim.scoring.curriculum.shard_folder import HELD_OUT, MANIFEST
+from gradatim.scoring.storage.files import read_json
+from gradatim.scoring.storage.tables import read_table
+from gradatim.train.evaluation.significance import compare
+from gradatim.workflow.report import breakdowns, corpus_data, timing
+from gradatim.workflow.report.runs import Json, bleu_counts, mean_metrics, read_arms
+from gradatim.workflow.report.translations import translations
 
 Folders = dict[str, list[Path]]  # each arm's runs, in the order of the seeds
 PACKAGES = ("gradatim", "torch", "sentencepiece", "sacrebleu", "polars", "snakemake")

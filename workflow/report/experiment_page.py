@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
-from workflow.report import charts
-from workflow.report.experiment import Experiment, gather
-from workflow.report.page import Charts, write_page
-from workflow.report.runs import Json
+from gradatim.workflow.report import charts
+from gradatim.workflow.report.experiment import Experiment, gather
+from gradatim.workflow.report.page import Charts, write_page
+from gradatim.workflow.report.runs import Json
 
 ARMS = {
     "baseline": charts.GREY,

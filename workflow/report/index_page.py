@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from scoring.storage import read_json
-from workflow.report import charts
-from workflow.report.page import Charts, write_page
-from workflow.report.runs import Json
-from workflow.report.statistics import CONFIDENCE, judge
+from gradatim.scoring.storage.files import read_json
+from gradatim.train.evaluation.significance import CONFIDENCE, judge
+from gradatim.workflow.report import charts
+from gradatim.workflow.report.page import Charts, write_page
+from gradatim.workflow.report.runs import Json
 
 
 def write_report(reports: list[Path], page: Path, numbers: Path) -> None:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from scoring.storage import write_json, write_text
-from workflow.report.runs import Json
+from gradatim.scoring.storage.files import write_json, write_text
+from gradatim.workflow.report.runs import Json
 
 # By the id of its element, a chart's views. The reader chooses among several.
 Charts = dict[str, dict[str, Json]]

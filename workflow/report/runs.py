@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from scoring.storage import read_json
-from scoring.tables import read_table
-from workflow.report.statistics import Counts
+from gradatim.scoring.storage.files import read_json
+from gradatim.scoring.storage.tables import read_table
+from gradatim.train.evaluation.significance import Counts
 
 Json = dict[str, Any]
 SERVED_POINTS = 120

@@ -6,8 +6,8 @@ from statistics import fmean
 import numpy as np
 import polars as pl
 
-from scoring.curriculum.pacing import first_reach
-from workflow.report.runs import Arms, Json
+from gradatim.scoring.curriculum.pacing import first_reach
+from gradatim.workflow.report.runs import Arms, Json
 
 UNITS = ("step", "target_tokens", "seconds")
 LAST_SHARE = 0.2

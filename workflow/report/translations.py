@@ -6,8 +6,8 @@ from itertools import groupby
 
 import polars as pl
 
-from workflow.report.corpus_data import shortened
-from workflow.report.runs import FinishedRun, Json
+from gradatim.workflow.report.corpus_data import shortened
+from gradatim.workflow.report.runs import FinishedRun, Json
 
 SPREAD, EXTREMES = 6, 4
 # Near enough to words for highlighting. Ideographs and kana go singly.

@@ -9,7 +9,7 @@ rule generate_demo:
     resources:
         **resources("small"),
     shell:
-        call("scoring.corpus.demo.grammar:generate", output="output")
+        call("gradatim.scoring.corpus.demo.grammar:generate", output="output")
 
 
 rule download:
@@ -29,7 +29,7 @@ rule download:
         mirrored=lambda w, output: json.dumps(plan.mirrored(w.corpus, w.file) or None),
     shell:
         call(
-            "scoring.corpus.download:fetch",
+            "gradatim.scoring.corpus.fetch.download:fetch",
             download="params.download",
             file="params.file",
             mirrored="params.mirrored",
@@ -66,7 +66,7 @@ rule prepare:
         swapped=lambda w: json.dumps(plan.is_reverse(w.corpus)),
     shell:
         call(
-            "scoring.corpus.prepare:prepare_corpus",
+            "gradatim.scoring.corpus.prepare:prepare_corpus",
             corpus="params.corpus",
             paths="params.paths",
             folder="data/{wildcards.corpus}",
@@ -92,7 +92,7 @@ rule learn_subwords:
         side=lambda w, output: json.dumps("target" if ".target." in output[0] else "source"),
     shell:
         call(
-            "scoring.corpus.subwords:learn_subwords",
+            "gradatim.scoring.corpus.subwords:learn_subwords",
             train="input[0]",
             model="output",
             settings="params.settings",
@@ -129,7 +129,7 @@ rule encode:
         by_word=json.dumps(not settings.subwords.model),
     shell:
         call(
-            "scoring.corpus.encode:encode_pairs",
+            "gradatim.scoring.corpus.encode:encode_pairs",
             train="input.train",
             models="params.models",
             output="output",

@@ -32,7 +32,7 @@ rule aligned_scores:
         **resources("sort"),
     shell:
         call(
-            "scoring.exports.aligned:write_aligned_scores",
+            "gradatim.scoring.exports.aligned:write_aligned_scores",
             corpus="data/{wildcards.corpus}",
             scores="input.scores",
             folder="output",
@@ -53,7 +53,7 @@ rule sorted_text:
         **resources("sort"),
     shell:
         call(
-            "scoring.exports.sorted_text:write_sorted_text",
+            "gradatim.scoring.exports.sorted_text:write_sorted_text",
             train="input.train",
             raw="input.raw",
             source="output.source",
@@ -74,7 +74,7 @@ rule sorted_tsv:
         **resources("sort"),
     shell:
         call(
-            "scoring.exports.sorted_text:write_sorted_tsv",
+            "gradatim.scoring.exports.sorted_text:write_sorted_tsv",
             train="input.train",
             raw="input.raw",
             output="output",
@@ -95,7 +95,7 @@ rule paced_tsv:
         epochs=json.dumps(settings.export.epochs),
     shell:
         call(
-            "scoring.exports.paced:write_paced",
+            "gradatim.scoring.exports.paced:write_paced",
             text="input",
             output="output",
             epochs="params.epochs",
@@ -117,7 +117,7 @@ rule opustrainer:
         bins=json.dumps(settings.export.bins),
     shell:
         call(
-            "scoring.exports.opustrainer:write_opustrainer",
+            "gradatim.scoring.exports.opustrainer:write_opustrainer",
             text="input",
             folder="output",
             bins="params.bins",

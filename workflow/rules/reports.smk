@@ -38,7 +38,7 @@ rule experiment_report:
         experiment=lambda w: json.dumps(experiment(w)),
     shell:
         call(
-            "workflow.report.experiment_page:write_report",
+            "gradatim.workflow.report.experiment_page:write_report",
             experiment="params.experiment",
             page="output.page",
             numbers="output.numbers",
@@ -69,7 +69,7 @@ rule baseline_report:
         beam=lambda w: runs.beam(w.corpus),
     shell:
         call(
-            "workflow.report.baseline:write_report",
+            "gradatim.workflow.report.baseline:write_report",
             corpus="wildcards.corpus",
             credits="params.credits",
             folders="params.folders",
@@ -103,7 +103,7 @@ rule corpus_report:
         credits=lambda w: json.dumps(plan.credits(w.corpus)),
     shell:
         call(
-            "workflow.report.corpus_page:write_report",
+            "gradatim.workflow.report.corpus_page:write_report",
             corpus="wildcards.corpus",
             scorers="params.scorers",
             credits="params.credits",
@@ -134,7 +134,7 @@ rule index_report:
         ),
     shell:
         call(
-            "workflow.report.index_page:write_report",
+            "gradatim.workflow.report.index_page:write_report",
             reports="params.reports",
             page="output.page",
             numbers="output.numbers",

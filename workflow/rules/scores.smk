@@ -1,6 +1,6 @@
 # From training pairs to scores, ranks and sorted shards.
 
-from scoring.scorers.settings import KINDS, TorchScorer
+from gradatim.scoring.scorers.settings import KINDS, TorchScorer
 
 FITTED = "data/{corpus}/raw_scores/{scorer}.shards/fitted"
 SCORE_SHARD = "data/{corpus}/raw_scores/{scorer}.shards/{number}-of-{shards}.parquet"
@@ -73,7 +73,7 @@ for kind in KINDS:
             shards=lambda w: json.dumps(score_shards(w)),
         shell:
             call(
-                "workflow.scoring_jobs:score",
+                "gradatim.scoring.scorers.running:score",
                 fitted="input.fitted",
                 shards="params.shards",
                 **SCORES_ARGUMENTS,
@@ -97,7 +97,7 @@ rule fit_scorer:
     params:
         **SCORES_PARAMS,
     shell:
-        call("workflow.scoring_jobs:fit", fitted="output", **SCORES_ARGUMENTS)
+        call("gradatim.scoring.scorers.running:fit", fitted="output", **SCORES_ARGUMENTS)
 
 
 rule score_shard:
@@ -121,7 +121,7 @@ rule score_shard:
         **SCORES_PARAMS,
     shell:
         call(
-            "workflow.scoring_jobs:score_shard",
+            "gradatim.scoring.scorers.running:score_shard",
             fitted="input.fitted",
             number="wildcards.number",
             count="wildcards.shards",
@@ -142,7 +142,12 @@ rule rank:
     resources:
         **resources("sort"),
     shell:
-        call("scoring.ranking:rank_scores", train="input.train", raw="input.raw", output="output")
+        call(
+            "gradatim.scoring.curriculum.ranking:rank_scores",
+            train="input.train",
+            raw="input.raw",
+            output="output",
+        )
 
 
 def table_scores(wildcards):
@@ -164,7 +169,7 @@ rule difficulty_table:
         scores=lambda w: json.dumps(table_scores(w)),
     shell:
         call(
-            "scoring.ranking:difficulty_table",
+            "gradatim.scoring.curriculum.ranking:difficulty_table",
             train="input.train",
             scores="params.scores",
             output="output",
@@ -190,7 +195,7 @@ rule shards:
         subwords=lambda w: json.dumps(subword_models(w)),
     shell:
         call(
-            "scoring.shards:write_shards",
+            "gradatim.scoring.curriculum.shard_writer:write_shards",
             scores="input.scores",
             pieces="input.pieces",
             subwords="params.subwords",

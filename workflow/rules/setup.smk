@@ -8,14 +8,14 @@ import sys
 import threading
 from pathlib import Path
 
-from scoring.errors import InputError
-from scoring.storage import BLOCK_ROWS
-from workflow.commands import JOB, call, is_news
-from workflow.config_file import holds_settings
-from workflow.locks import OWNER, name_the_other_run, take_over
-from workflow.machine import available_cpus, gpus_for
-from workflow.plan import Plan
-from workflow.resources import (
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.files import BLOCK_ROWS
+from gradatim.workflow.commands import JOB, call, is_news
+from gradatim.workflow.settings.config_file import holds_settings
+from gradatim.workflow.jobs.locks import OWNER, name_the_other_run, take_over
+from gradatim.workflow.jobs.machine import available_cpus, gpus_for
+from gradatim.workflow.jobs.plan import Plan
+from gradatim.workflow.jobs.resources import (
     NEEDS,
     given,
     millions_in,
@@ -23,9 +23,9 @@ from workflow.resources import (
     resources,
     training_needs,
 )
-from workflow.run_plan import RunPlan, built_reports
-from workflow.settings import load_settings
-from workflow.user_files import as_inputs
+from gradatim.workflow.jobs.run_plan import RunPlan, built_reports
+from gradatim.workflow.settings.config import load_settings
+from gradatim.workflow.jobs.user_files import as_inputs
 
 
 def checked(function):

@@ -64,7 +64,7 @@ rule train_curriculum:
         tensorboard=lambda w, output: json.dumps(settings.tensorboard),
     shell:
         call(
-            "train.run:train_run",
+            "gradatim.train.engine.run:train_run",
             shards="input.shards",
             baseline="input.baseline",
             folder=RUN.replace("{", "{wildcards."),
@@ -101,7 +101,7 @@ rule decode_test:
         tokeniser=json.dumps(settings.decode.tokeniser),
     shell:
         call(
-            "train.evaluate:decode_test",
+            "gradatim.train.decoding.test_set:decode_test",
             model="input.model",
             shards="input.shards",
             beam="wildcards.beam",
@@ -130,7 +130,7 @@ rule back_translate:
         beam=lambda w: runs.beam(w.corpus),
     shell:
         call(
-            "workflow.back_translation:back_translate",
+            "gradatim.workflow.back_translation:back_translate",
             model="input.model",
             texts="params.texts",
             language="params.language",

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from scoring.corpus.demo import lexicon
-from scoring.storage import write_text
+from gradatim.scoring.corpus.demo import lexicon
+from gradatim.scoring.storage.files import write_text
 
 PAIRS = 12_000
 _VOWEL = "(?=[aeéèiou])"

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
-from scoring.corpus.readers.pairs import is_blank
-from scoring.corpus.readers.segments import has_segments, read_segments, segments_of
-from scoring.corpus.readers.text import TextFile
-from scoring.errors import InputError
+from gradatim.scoring.corpus.readers.pairs import is_blank
+from gradatim.scoring.corpus.readers.segments import has_segments, read_segments, segments_of
+from gradatim.scoring.corpus.readers.text import TextFile
+from gradatim.scoring.errors import InputError
 
 _STARTS_TAGS = re.compile(r"\s*<(doc|url)\b")
 _METADATA = (

@@ -8,11 +8,11 @@ from itertools import islice
 
 import polars as pl
 
-from scoring.corpus.languages import find_languages, find_roles, is_generic_label
-from scoring.corpus.readers.pairs import MALFORMED, is_blank
-from scoring.corpus.settings import Entry
-from scoring.errors import InputError
-from scoring.storage import BLOCK_ROWS
+from gradatim.scoring.corpus.languages import find_languages, find_roles, is_generic_label
+from gradatim.scoring.corpus.readers.pairs import MALFORMED, is_blank
+from gradatim.scoring.corpus.settings import Entry
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.files import BLOCK_ROWS
 
 HEADER_SEARCH_ROWS = 20
 SAMPLE_ROWS = 200

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 import polars as pl
 
-from scoring.corpus.readers.columns import (
+from gradatim.scoring.corpus.readers.columns import (
     SAMPLE_ROWS,
     Cells,
     cell_blocks,
@@ -19,9 +19,9 @@ from scoring.corpus.readers.columns import (
     take_pairs,
     trimmed,
 )
-from scoring.corpus.readers.text import LINE_LIMIT, TextFile
-from scoring.corpus.settings import Entry
-from scoring.errors import InputError
+from gradatim.scoring.corpus.readers.text import LINE_LIMIT, TextFile
+from gradatim.scoring.corpus.settings import Entry
+from gradatim.scoring.errors import InputError
 
 if TYPE_CHECKING:
     from _csv import Reader

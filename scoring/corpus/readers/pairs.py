@@ -5,7 +5,7 @@ from itertools import islice
 
 import polars as pl
 
-from scoring.storage import BLOCK_ROWS
+from gradatim.scoring.storage.files import BLOCK_ROWS
 
 # `reason` is set where a row could not be read as a pair.
 SCHEMA = pl.Schema(

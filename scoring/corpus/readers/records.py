@@ -12,13 +12,13 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from scoring.corpus.archives import Source, is_packed
-from scoring.corpus.readers.columns import column_places
-from scoring.corpus.readers.pairs import MALFORMED, Row, in_blocks
-from scoring.corpus.readers.text import INVALID, TextFile
-from scoring.corpus.settings import Entry
-from scoring.errors import InputError
-from scoring.storage import BLOCK_ROWS
+from gradatim.scoring.corpus.fetch.archives import Source, is_packed
+from gradatim.scoring.corpus.readers.columns import column_places
+from gradatim.scoring.corpus.readers.pairs import MALFORMED, Row, in_blocks
+from gradatim.scoring.corpus.readers.text import INVALID, TextFile
+from gradatim.scoring.corpus.settings import Entry
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.files import BLOCK_ROWS
 
 NESTED = "translation"
 # An array with a record a line reads the same.

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from scoring.corpus.readers.pairs import in_blocks
-from scoring.corpus.readers.text import TextFile
-from scoring.errors import InputError
+from gradatim.scoring.corpus.readers.pairs import in_blocks
+from gradatim.scoring.corpus.readers.text import TextFile
+from gradatim.scoring.errors import InputError
 
 # Such files are test sets of some thousand sentences, and are read whole.
 SEGMENTS_LIMIT = 250_000_000

@@ -8,8 +8,8 @@ from itertools import islice
 import polars as pl
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from scoring.corpus.archives import Source
-from scoring.corpus.readers.columns import (
+from gradatim.scoring.corpus.fetch.archives import Source
+from gradatim.scoring.corpus.readers.columns import (
     SAMPLE_ROWS,
     Cells,
     cell_blocks,
@@ -17,8 +17,8 @@ from scoring.corpus.readers.columns import (
     find_layout,
     take_pairs,
 )
-from scoring.corpus.settings import Entry
-from scoring.errors import InputError, unknown
+from gradatim.scoring.corpus.settings import Entry
+from gradatim.scoring.errors import InputError, unknown
 
 
 def read_spreadsheet(

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import polars as pl
 
-from scoring.corpus.archives import Source
-from scoring.errors import InputError
+from gradatim.scoring.corpus.fetch.archives import Source
+from gradatim.scoring.errors import InputError
 
 LINE_LIMIT = 1_000_000  # bytes of UTF-8
 BLOCK_BYTES = 4 << 20

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 from lxml import etree
 
-from scoring.corpus.archives import Source
-from scoring.corpus.languages import find_languages
-from scoring.corpus.readers.pairs import MALFORMED, Row, in_blocks
-from scoring.corpus.settings import Entry
-from scoring.errors import InputError
+from gradatim.scoring.corpus.fetch.archives import Source
+from gradatim.scoring.corpus.languages import find_languages
+from gradatim.scoring.corpus.readers.pairs import MALFORMED, Row, in_blocks
+from gradatim.scoring.corpus.settings import Entry
+from gradatim.scoring.errors import InputError
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 # These hold the original document's formatting codes, not its text.

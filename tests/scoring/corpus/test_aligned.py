@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from scoring.corpus.readers import text
-from scoring.errors import InputError
+from gradatim.scoring.corpus.readers import text
+from gradatim.scoring.errors import InputError
 
 FRENCH = "Le café est déjà froid.\nOù est la clé ?\nElle a répété « non ».\n"
 ENGLISH = "The coffee is cold already.\nWhere’s the key?\nShe said “no” again.\n"

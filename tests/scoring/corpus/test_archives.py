@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from scoring.corpus import archives
-from scoring.errors import InputError
+from gradatim.scoring.corpus.fetch import archives
+from gradatim.scoring.errors import InputError
 
 SIDES = {"set/a.fr": "Un chat.\nUn chien.\n", "set/a.en": "A cat.\nA dog.\n"}
 PAIRS = [("Un chat.", "A cat."), ("Un chien.", "A dog.")]

@@ -3,9 +3,9 @@ import re
 import polars as pl
 import pytest
 
-from scoring.corpus import identify
-from scoring.corpus.alignment import Alignment
-from scoring.errors import InputError
+from gradatim.scoring.corpus.cleaning import language_id
+from gradatim.scoring.corpus.cleaning.alignment import Alignment
+from gradatim.scoring.errors import InputError
 
 GOOD = [
     ("Le chat dort sur la chaise.", "The cat is asleep on the chair."),
@@ -109,8 +109,8 @@ def test_a_language_unknown_to_the_identifier_loses_nothing(prepare, aligned):
 
 
 def test_languages_are_judged_alike_in_several_processes(prepare, aligned, demo_pairs, monkeypatch):
-    monkeypatch.setattr("scoring.corpus.read.BLOCK_ROWS", 10)
-    monkeypatch.setattr(identify, "PAIRS_WORTH_A_PROCESS", 10)
+    monkeypatch.setattr("gradatim.scoring.corpus.readers.entry.BLOCK_ROWS", 10)
+    monkeypatch.setattr(language_id, "PAIRS_WORTH_A_PROCESS", 10)
     monkeypatch.setattr(pl, "thread_pool_size", lambda: 2)
     entry = aligned([*demo_pairs[:77], BAD["wrong_language"][0], *demo_pairs[77:120]])
     assert prepare(entry).reasons == [(78, "wrong_language")]

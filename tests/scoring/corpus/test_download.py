@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from scoring.corpus import download
-from scoring.corpus.settings import Download
-from scoring.errors import InputError
+from gradatim.scoring.corpus.fetch import download
+from gradatim.scoring.corpus.settings import Download
+from gradatim.scoring.errors import InputError
 
 CONTENT = random.Random(1).randbytes(600_000)
 CHECKSUM = "sha256:" + hashlib.sha256(CONTENT).hexdigest()

@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
 
-from scoring.errors import InputError
-from scoring.scorers import file
-from scoring.scorers.settings import File
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.scorers import file
+from gradatim.scoring.scorers.settings import File
 
 SPLIT = {"dev": 100, "test": 100}
 

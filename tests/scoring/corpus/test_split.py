@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.corpus.clean import with_keys
-from scoring.corpus.split import linked_groups, split_off
-from scoring.errors import InputError
-from scoring.hashing import pair_hashes
+from gradatim.scoring.corpus.cleaning.rules import with_keys
+from gradatim.scoring.corpus.split import linked_groups, split_off
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.hashing import pair_hashes
 
 
 def keyed(pairs):

@@ -3,9 +3,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sentencepiece import SentencePieceProcessor
 
-from scoring.corpus.encode import Encoder, encode_pairs
-from scoring.corpus.settings import SubwordSettings
-from scoring.corpus.subwords import learn_subwords
+from gradatim.scoring.corpus.encode import Encoder, encode_pairs
+from gradatim.scoring.corpus.settings import SubwordSettings
+from gradatim.scoring.corpus.subwords import learn_subwords
 
 
 def learned(folder, pairs, threads=1, **settings):

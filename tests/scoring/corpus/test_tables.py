@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from scoring.errors import InputError
+from gradatim.scoring.errors import InputError
 
 PAIRS = [
     ("Oui, merci.", "Yes, thanks."),

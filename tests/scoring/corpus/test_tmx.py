@@ -1,6 +1,6 @@
 import pytest
 
-from scoring.errors import InputError
+from gradatim.scoring.errors import InputError
 
 
 def tmx(*units, prologue=""):

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 from torch.utils.data import DataLoader
 
-from scoring.curriculum.loader import PacedBatches
-from scoring.errors import InputError
+from gradatim.scoring.curriculum.loader import PacedBatches
+from gradatim.scoring.errors import InputError
 
 PERCENTILES = (np.random.default_rng(0).permutation(1000) + 1) / 1000
 RUN = {"batch_size": 8, "steps": 60, "curriculum_steps": 40, "pacing": "linear", "initial": 0.1}
@@ -45,7 +45,7 @@ def test_ranks_share_out_what_one_process_would_get(scores):
 def test_the_rank_comes_from_the_process_group(scores, tmp_path):
     program = f"""
 import sys, torch.distributed as group
-from scoring.curriculum.loader import PacedBatches
+from gradatim.scoring.curriculum.loader import PacedBatches
 group.init_process_group("gloo", "file://{tmp_path}/store", rank=int(sys.argv[1]), world_size=2)
 print(list(PacedBatches("{scores}", **{RUN})))
 group.barrier()

@@ -1,7 +1,7 @@
 import pytest
 
-from scoring.curriculum.pacing import Pacing, curriculum_length, first_reach
-from scoring.errors import InputError
+from gradatim.scoring.curriculum.pacing import Pacing, curriculum_length, first_reach
+from gradatim.scoring.errors import InputError
 
 
 @pytest.mark.parametrize("power, quarter", [(1, 0.2575), (2, 0.500075), (3, 0.629961)])

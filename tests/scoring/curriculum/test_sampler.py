@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scoring.curriculum.pacing import Pacing
-from scoring.curriculum.sampler import Sampler
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.curriculum.sampler import Sampler
 
 
 def draws(lengths, pacing, batch_tokens, steps, seed=1):

@@ -1,0 +1,74 @@
+"""Finds stretches where two files with equal line counts are out of step.
+
+A sentence and its translation agree in length, and in being a question. Over a window of lines that
+agreement is strong, and a slip of even one line takes it to about zero.
+"""
+
+import polars as pl
+
+from gradatim.scoring.storage.files import SIDES
+
+WINDOW_LINES = 50
+FEWEST_LINES = 15
+LEAST_CORRELATION = 0.4
+# Word lists, and corpora sorted by length, say too little through their lengths.
+LEAST_MEAN_BYTES = 16
+LEAST_LOG_LENGTH_SPREAD = 0.22
+LEAST_QUESTIONS = 6
+
+
+class Alignment:
+    """Takes an entry's pairs a block at a time, and keeps a row for each window."""
+
+    def __init__(self) -> None:
+        self._windows: list[pl.DataFrame] = []
+        self._waiting = pl.DataFrame()
+
+    def add(self, pairs: pl.DataFrame) -> None:
+        lengths = [pl.col(side).str.len_bytes().alias(f"{side}_length") for side in SIDES]
+        asks = [pl.col(side).str.contains("[?？؟]").alias(f"{side}_asks") for side in SIDES]
+        signals = pairs.select("line", *lengths, *asks).filter(
+            pl.all_horizontal(pl.col("^.*_length$") > 0)
+        )
+        signals = pl.concat([self._waiting, signals])
+        # The last whole window waits too, since a short rest would join it.
+        done = max(0, len(signals) // WINDOW_LINES - 1) * WINDOW_LINES
+        self._windows.append(_windows(signals[:done]))
+        self._waiting = signals[done:]
+
+    def slipped_ranges(self) -> list[tuple[int, int]]:
+        """First and last lines, to the nearest window, of the stretches that look misaligned."""
+        slipped = pl.col("agreement") < LEAST_CORRELATION
+        stretches = (
+            pl.concat([*self._windows, _windows(self._waiting)])
+            .with_columns(stretch=slipped.rle_id())
+            .filter(slipped)
+            .group_by("stretch", maintain_order=True)
+            .agg(pl.first("first"), pl.last("last"))
+        )
+        return list(zip(stretches["first"], stretches["last"], strict=True))
+
+
+def _windows(signals: pl.DataFrame) -> pl.DataFrame:
+    """Those that tell nothing are left out, so that they do not end a stretch."""
+    last_window = max(0, round(len(signals) / WINDOW_LINES) - 1)
+    window = (pl.int_range(pl.len()) // WINDOW_LINES).clip(upper_bound=last_window).alias("window")
+    logs = [pl.col(f"{side}_length").log() for side in SIDES]
+    questions = [pl.col(f"{side}_asks") for side in SIDES]
+
+    lengths_tell = pl.all_horizontal(
+        *(log.std() >= LEAST_LOG_LENGTH_SPREAD for log in logs),
+        pl.mean("source_length") + pl.mean("target_length") >= 2 * LEAST_MEAN_BYTES,
+    )
+    questions_tell = pl.all_horizontal(
+        side.sum().is_between(LEAST_QUESTIONS, pl.len() - LEAST_QUESTIONS) for side in questions
+    )
+    agreement = pl.max_horizontal(
+        pl.when(lengths_tell).then(pl.corr(*logs)),
+        pl.when(questions_tell).then(pl.corr(*(side.cast(pl.Float64) for side in questions))),
+    )
+    return (
+        signals.group_by(window, maintain_order=True)
+        .agg(first=pl.first("line"), last=pl.last("line"), lines=pl.len(), agreement=agreement)
+        .filter(pl.col("lines") >= FEWEST_LINES, pl.col("agreement").is_not_null())
+    )

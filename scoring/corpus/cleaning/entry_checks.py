@@ -1,0 +1,86 @@
+"""Judges an entry as a whole, from what it sees of each block on the way past."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from gradatim.scoring.corpus.cleaning.alignment import Alignment
+from gradatim.scoring.corpus.cleaning.language_id import check_direction
+from gradatim.scoring.corpus.readers.entry import Reading
+from gradatim.scoring.corpus.readers.pairs import INVALID_BYTES, MALFORMED
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.blocks import compacted
+from gradatim.scoring.storage.files import SIDES
+
+# More unreadable pairs than this is a wrong encoding or format, not damage.
+DAMAGE_LIMIT = (10, 0.02)  # pairs, and share of the entry
+RANGES_SHOWN = 5
+SPREAD_PAIRS = 4800
+
+
+class Spread:
+    """Evenly spaced pairs of a stream whose length is not known yet."""
+
+    def __init__(self) -> None:
+        self.pairs, self.seen, self._stride = pl.DataFrame(), 0, 1
+
+    def add(self, block: pl.DataFrame) -> None:
+        spaced = block.select(*SIDES, "origin").gather_every(
+            self._stride, -self.seen % self._stride
+        )
+        pairs = pl.concat([self.pairs, spaced])
+        while len(pairs) > SPREAD_PAIRS:
+            pairs, self._stride = pairs.gather_every(2), 2 * self._stride
+        self.pairs, self.seen = compacted(pairs), self.seen + len(block)
+
+
+class EntryChecks:
+    def __init__(self, reading: Reading, part: str, languages: tuple[str, str]) -> None:
+        self._origin, self._part, self._languages = reading.origin, part, languages
+        self._alignment = Alignment() if reading.is_two_files else None
+        self._spread = Spread()
+        self._faults = {INVALID_BYTES: 0, MALFORMED: 0}
+        self._first_lines: dict[str, int] = {}
+
+    def add(self, pairs: pl.DataFrame) -> None:
+        self._spread.add(pairs)
+        if self._alignment:
+            self._alignment.add(pairs)
+        for fault in self._faults:
+            if len(lines := pairs["line"].filter(pairs["reason"] == fault)):
+                self._faults[fault] += len(lines)
+                self._first_lines.setdefault(fault, lines[0])
+
+    def warnings(self) -> Iterator[str]:
+        """Raises what is past a warning."""
+        yield from self._check_readable()
+        check_direction(self._spread.pairs, self._languages)
+        if self._alignment and (ranges := self._alignment.slipped_ranges()):
+            longest = sorted(sorted(ranges, key=lambda ends: ends[0] - ends[1])[:RANGES_SHOWN])
+            shown = ", ".join(f"{first:,} to {last:,}" for first, last in longest)
+            if len(ranges) > len(longest):
+                shown += f", and {len(ranges) - len(longest):,} shorter stretches"
+            yield f"{self._origin}: the two sides look out of step at about lines {shown}."
+
+    def _check_readable(self) -> Iterator[str]:
+        origin, part, first = self._origin, self._part, self._first_lines
+        invalid, malformed = self._faults[INVALID_BYTES], self._faults[MALFORMED]
+        many = max(DAMAGE_LIMIT[0], DAMAGE_LIMIT[1] * self._spread.seen)
+        if invalid > many:
+            raise InputError(
+                f"{origin}: {invalid:,} pairs, the first on line {first[INVALID_BYTES]:,}, have bytes "
+                "that their file's encoding does not allow. Set the right `encoding`, or save the files "
+                "as UTF-8."
+            )
+        if part == "train":
+            if malformed > many:
+                yield f"{origin}: {malformed:,} rows are not pairs, from line {first[MALFORMED]:,} on."
+        elif malformed:
+            raise InputError(
+                f"{origin}, line {first[MALFORMED]:,}, is not a pair, and a {part} set may not lose a line."
+            )
+        elif invalid:
+            yield (
+                f"{origin}: {invalid:,} {part} pairs have invalid bytes, "
+                f"from line {first[INVALID_BYTES]:,} on."
+            )

@@ -1,0 +1,115 @@
+"""Cleaning. Nothing is dropped here: a pair gets the `reason` of the first step that rejects it."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from gradatim.scoring.corpus.readers.pairs import INVALID_BYTES, MALFORMED
+from gradatim.scoring.corpus.settings import Cleaning
+from gradatim.scoring.storage.files import SIDES
+from gradatim.scoring.text.rewrite import rewrite_matching
+from gradatim.scoring.text.words import MAYBE_DECOMPOSED, composed, sentence_keys
+
+KEYS = tuple(f"{side}_key" for side in SIDES)
+HASHES = tuple(f"{side}_hash" for side in SIDES)
+REASON = pl.Enum(
+    [
+        *(MALFORMED, INVALID_BYTES, "empty", "too_long", "long_word", "length_ratio", "copy"),
+        *("duplicate", "overlap", "wrong_language", "spoiled"),
+    ]
+)
+# Added to both lengths, since "Go!" may well become "En route !".
+RATIO_SLACK = 15
+# Three words, or five unspaced characters: a name or a number is often its own translation.
+COPY_PATTERN = r"\p{L}.*\s.*\p{L}.*\s.*\p{L}|[\p{Han}\p{Thai}\p{Hiragana}\p{Katakana}]{5}"
+
+_CONTROLS = r"[\p{Cc}\xad]"
+_COLOUR_CODE = r"\x1b\[[0-9;]*m"
+_ODD_SPACE = r"[\s--[ ]]"
+
+
+def normalised(texts: pl.Series) -> pl.Series:
+    """NFC, single plain spaces, and no control characters or soft hyphens. Joiners stay."""
+    return rewrite_matching(
+        texts, f"{_CONTROLS}|{_ODD_SPACE}|{MAYBE_DECOMPOSED}|^ |  | $", _made_plain
+    )
+
+
+def _made_plain(texts: pl.Series) -> pl.Series:
+    texts = texts.str.replace_all(f"{_COLOUR_CODE}|{_CONTROLS}", "").str.replace_all(
+        rf"\s{{2,}}|{_ODD_SPACE}", " "
+    )
+    return composed(texts).str.strip_chars(" ")
+
+
+def with_keys(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Adds the sentence keys that copies, overlap and the split all compare."""
+    return pairs.with_columns(sentence_keys(pairs[side]).alias(f"{side}_key") for side in SIDES)
+
+
+def reject(pairs: pl.DataFrame, reason: str, where: pl.Expr | pl.Series) -> pl.DataFrame:
+    rejected = pl.when(where).then(pl.lit(reason, REASON))
+    return pairs.with_columns(reason=pl.coalesce("reason", rejected))
+
+
+def judged(pairs: pl.DataFrame, settings: Cleaning) -> pl.DataFrame:
+    """Runs the steps that look at one pair at a time, but for `language`. `copies` needs the keys."""
+    reasons = (pl.when(where).then(pl.lit(why, REASON)) for why, where in _pair_rules(settings))
+    pairs = pairs.with_columns(reason=pl.coalesce(pl.col("reason").cast(REASON), *reasons))
+    if settings.copies:
+        alike = pl.when(pl.col(KEYS[0]) == pl.col(KEYS[1])).then("source")
+        pairs = reject(pairs, "copy", alike.str.contains(COPY_PATTERN))
+    return pairs
+
+
+def exact_hashes(pairs: pl.DataFrame) -> list[pl.Series]:
+    """128 bits stand for a pair's text. Half as many would confuse two pairs of a large corpus."""
+    return [pairs[side].hash(seed).alias(HASHES[seed]) for seed, side in enumerate(SIDES)]
+
+
+def is_repeat(pairs: pl.DataFrame, among: pl.Series) -> pl.Series:
+    """Whether a pair is `among` those to compare, and has the exact hashes of an earlier one."""
+    rows = among.arg_true()
+    both = (pairs[HASHES[0]] ^ pairs[HASHES[1]]).gather(rows)
+    rows = rows.gather(
+        both.to_frame().select(pl.arg_sort_by(both.name, maintain_order=True)).to_series()
+    )
+    repeats = pl.repeat(True, len(rows), eager=True)
+    for name in HASHES:
+        hashes = pairs[name].gather(rows)
+        repeats &= hashes.eq_missing(hashes.shift())
+    return pl.repeat(False, len(pairs), eager=True).scatter(rows.filter(repeats), True)
+
+
+def shares_a_sentence(held_out: pl.DataFrame) -> pl.Expr:
+    return pl.any_horizontal(pl.col(key).is_in(held_out[key].implode()) for key in KEYS)
+
+
+def _pair_rules(settings: Cleaning) -> Iterator[tuple[str, pl.Expr]]:
+    sides = [pl.col(side) for side in SIDES]
+    if settings.empty:
+        yield "empty", pl.any_horizontal(~side.str.contains(r"[^\s\p{Cf}]") for side in sides)
+    if limit := settings.max_words:
+        # Words here are what spaces divide, so unspaced scripts are never too long by this rule.
+        long_enough = (pl.when(side.str.len_bytes() > 2 * limit).then(side) for side in sides)
+        spaces = (
+            side.str.strip_chars().str.count_matches(" ", literal=True) for side in long_enough
+        )
+        yield "too_long", pl.max_horizontal(spaces) >= limit
+    if limit := settings.max_characters:
+        yield "too_long", pl.max_horizontal(side.str.len_chars() for side in sides) > limit
+    if limit := settings.max_word_length:
+        long_word = rf"[^ \u0e00-\u109f\u1780-\u17ff\u3000-\u9fff\uff00-\uffef]{{{limit + 1}}}"
+        yield "long_word", pl.any_horizontal(side.str.contains(long_word) for side in sides)
+    if ratio := settings.max_ratio:
+        lengths = [_weighted_length(side) + RATIO_SLACK for side in sides]
+        yield "length_ratio", pl.max_horizontal(lengths) > ratio * pl.min_horizontal(lengths)
+
+
+def _weighted_length(text: pl.Expr) -> pl.Expr:
+    """Length in characters, where one that spells a word or a syllable counts for several letters."""
+    characters = text.str.len_chars()
+    non_latin = pl.when(4 * text.str.len_bytes() > 5 * characters).then(text)
+    ideographs = non_latin.str.count_matches(r"[\u3400-\u9fff]")
+    syllables = non_latin.str.count_matches(r"[\u1200-\u137f\u3040-\u30ff\uac00-\ud7af]")
+    return characters + (2 * ideographs + syllables).fill_null(0)

@@ -1,0 +1,170 @@
+"""A corpus between reading and writing. Its text waits on disk; memory holds 42 bytes a pair at most."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import polars as pl
+
+from gradatim.scoring.corpus.cleaning.entry_checks import Spread
+from gradatim.scoring.corpus.cleaning.language_id import can_judge, foreign_pairs
+from gradatim.scoring.corpus.cleaning.rules import (
+    HASHES,
+    KEYS,
+    REASON,
+    exact_hashes,
+    is_repeat,
+    judged,
+    normalised,
+    reject,
+    shares_a_sentence,
+    with_keys,
+)
+from gradatim.scoring.corpus.noise import STRETCH_PAIRS, spoiled
+from gradatim.scoring.corpus.readers.entry import tidy
+from gradatim.scoring.corpus.settings import CorpusData, Noise
+from gradatim.scoring.corpus.split import PART, linked_groups, split_off
+from gradatim.scoring.storage.blocks import in_threads, resized
+from gradatim.scoring.storage.external_sort import Spill, Spilled
+from gradatim.scoring.storage.files import SIDES
+from gradatim.scoring.storage.hashing import pair_hashes
+from gradatim.scoring.storage.tables import PAIR_COLUMNS
+
+IS_KEPT = pl.col("reason").is_null()
+IS_TRAIN = pl.col("part") == "train"
+_SPLIT_HASH = "split_hash"
+
+
+class Ledger:
+    def __init__(self, corpus: CorpusData, spill: Spill, has_synthetic: bool) -> None:
+        # A row for each id: `part`, `reason`, and the hashes that the settings call for.
+        self.facts = pl.DataFrame()
+        self._corpus, self._spill, self._cleaning = corpus, spill, corpus.clean
+        self._blocks: list[tuple[range, Spilled]] = []
+        sizes = {part: getattr(corpus.split, part) for part in ("test", "dev")}
+        self._sizes = {
+            part: size for part, size in sizes.items() if size != 0 and not getattr(corpus, part)
+        }
+        is_compared = corpus.clean.overlap and (corpus.dev or corpus.test)
+        self._has_keys = bool(corpus.clean.copies or is_compared or self._sizes or has_synthetic)
+        # A sample of the training pairs, and the first id that `clean` has not seen yet.
+        self._spread, self._first_new = Spread(), 0
+
+    def add(
+        self,
+        blocks: Iterable[pl.DataFrame],
+        part: str,
+        unescape: bool,
+        watch: Callable[[pl.DataFrame], None] | None = None,
+    ) -> int:
+        """Gives the number of pairs. `watch` sees them tidied, but not yet normalised."""
+
+        def take(block: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, Spilled]:
+            pairs = tidied = tidy(block, unescape)
+            if self._cleaning.normalise:
+                pairs = pairs.with_columns(normalised(pairs[side]) for side in SIDES)
+            spilled = self._spill.put(pairs.select(*SIDES, "origin", "line"))
+            return tidied, self._facts_of(pairs, part), spilled
+
+        first = len(self.facts)
+        for tidied, facts, spilled in in_threads(take, blocks):
+            if watch:
+                watch(tidied)
+            if part == "train":
+                self._spread.add(tidied)
+            self._blocks.append((range(len(self.facts), len(self.facts) + len(facts)), spilled))
+            self.facts.vstack(facts, in_place=True)
+        return len(self.facts) - first
+
+    def _facts_of(self, pairs: pl.DataFrame, part: str) -> pl.DataFrame:
+        pairs = with_keys(pairs) if self._has_keys else pairs
+        hashes = exact_hashes(pairs) if self._cleaning.duplicates else []
+        if self._sizes:
+            hashes.append(
+                pl.Series(_SPLIT_HASH, pair_hashes(pairs, "split", self._corpus.split.seed))
+            )
+        if part == "train":
+            pairs = judged(pairs, self._cleaning)
+        else:  # a given dev or test set never loses a line
+            pairs = pairs.with_columns(reason=pl.lit(None, REASON))
+        keys = KEYS if self._has_keys else ()
+        return pairs.select(pl.lit(part, PART).alias("part"), "reason", *keys, *hashes)
+
+    def spoil(self, noise: Noise) -> int:
+        """Rejects the pairs that get noise, and adds what they become. Gives their number."""
+        originals = []
+
+        def changed(pairs: pl.DataFrame) -> pl.DataFrame:
+            pairs = spoiled(pairs, noise)
+            originals.append(pairs["id"])
+            return pairs
+
+        kept = self.pairs(self.facts.select(IS_TRAIN & IS_KEPT).to_series())
+        blocks = filter(len, map(changed, resized(kept, STRETCH_PAIRS)))
+        count = self.add(blocks, "train", unescape=False)
+        is_original = pl.repeat(False, len(self.facts), eager=True)
+        self.facts = reject(self.facts, "spoiled", is_original.scatter(pl.concat(originals), True))
+        return count
+
+    def begin_synthetic(self) -> None:
+        self._spread = Spread()
+        # Whatever the settings: monolingual text that holds the references is a leak that nobody chose.
+        self._cleaning = self._cleaning.model_copy(update={"overlap": True, "empty": True})
+
+    def clean(self) -> list[str]:
+        """Runs the steps that compare pairs, and `language`, on the new ones. Gives warnings."""
+        facts, settings = self.facts, self._cleaning
+        is_new = IS_TRAIN & (pl.int_range(pl.len(), dtype=pl.UInt32) >= self._first_new)
+        if settings.duplicates:
+            among = facts.select(IS_TRAIN & IS_KEPT).to_series()
+            facts = reject(facts, "duplicate", is_repeat(facts, among))
+        if settings.overlap and len(held_out := facts.filter(~IS_TRAIN)):
+            facts = reject(facts, "overlap", is_new & shares_a_sentence(held_out))
+        self.facts = facts
+        warnings = list(self._reject_foreign(is_new & IS_KEPT)) if settings.language else []
+        self._first_new = len(facts)
+        return warnings
+
+    def forget_exact_hashes(self) -> None:
+        self.facts = self.facts.drop(HASHES, strict=False)
+
+    def _reject_foreign(self, is_judged: pl.Expr) -> Iterator[str]:
+        languages = {}
+        for side, language in zip(SIDES, self._corpus.languages, strict=True):
+            if can_judge(self._spread.pairs[side], language):
+                languages[side] = language
+            else:
+                yield (
+                    f"most {side} sentences are not recognised as {language}, so none was rejected for "
+                    "its language. Either `languages` is wrong, or the identifier does not know this one."
+                )
+        wanted = self.facts.select(is_judged).to_series()
+        if languages and wanted.any():
+            blocks = (block.select(list(languages)) for block in self.pairs(wanted))
+            verdicts = pl.concat(foreign_pairs(blocks, languages, int(wanted.sum())))
+            is_foreign = wanted.clone().scatter(wanted.arg_true(), verdicts)
+            self.facts = reject(self.facts, "wrong_language", is_foreign)
+
+    def split(self) -> None:
+        if not self._sizes:
+            return
+        is_open = self.facts.select(IS_TRAIN & IS_KEPT).to_series()
+        if self._corpus.split.method == "random":
+            groups = np.arange(int(is_open.sum()), dtype=np.int32)
+        else:
+            groups = linked_groups(self.facts.select(KEYS).filter(is_open))
+        parts = split_off(groups, self.facts[_SPLIT_HASH].filter(is_open).to_numpy(), self._sizes)
+        self.facts = self.facts.with_columns(self.facts["part"].scatter(is_open.arg_true(), parts))
+
+    def pairs(self, is_wanted: pl.Series) -> Iterator[pl.DataFrame]:
+        """Blocks of the wanted pairs' columns and `reason`. The first may be empty."""
+        reasons = self.facts["reason"]
+
+        def fetch(block: tuple[range, Spilled]) -> pl.DataFrame:
+            ids, rows = block[0], slice(block[0].start, block[0].stop)
+            pairs = self._spill.get(block[1]).with_columns(
+                id=pl.int_range(ids.start, ids.stop), reason=reasons[rows].cast(pl.String)
+            )
+            return pairs.filter(is_wanted[rows]).select(*PAIR_COLUMNS, "reason")
+
+        wanted = [each for each in self._blocks if is_wanted[each[0].start : each[0].stop].any()]
+        return in_threads(fetch, wanted or self._blocks[:1])

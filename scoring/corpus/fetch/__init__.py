@@ -1,0 +1,1 @@
+"""Downloads, compressed files and archives."""

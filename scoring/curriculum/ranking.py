@@ -1,0 +1,98 @@
+"""Turns any scorer's raw scores into percentiles, and joins scores to their text."""
+
+from itertools import starmap
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.files import SIDES
+from gradatim.scoring.storage.hashing import table_hashes
+from gradatim.scoring.storage.tables import (
+    read_table,
+    scan_table,
+    stored_metadata,
+    table_blocks,
+    write_blocks,
+    write_table,
+)
+
+SIDE_SCORES = tuple(f"{side}_score" for side in SIDES)
+
+
+def rank_scores(train: Path, raw: Path, output: Path) -> None:
+    """Adds `percentile`, which is rank / N, and puts the rows in the order of train.parquet."""
+    scores, places = ranked(train, raw)
+    # NumPy divides exactly; Polars multiplies by 1 / N, and the last rank could miss 1.
+    percentile = pl.Series((places + 1) / len(places))
+    columns = [
+        "id",
+        "difficulty",
+        percentile.alias("percentile"),
+        *(name for name in SIDE_SCORES if name in scores),
+    ]
+    write_table(scores.select(columns), output, {"scorer": stored_metadata(raw).get("scorer")})
+
+
+def ranked(train: Path, raw: Path) -> tuple[pl.DataFrame, NDArray[np.uint32]]:
+    """The training pairs' scores, row for row, and their places from easiest to hardest."""
+    scores = _checked(raw, read_table(train, "id").to_series())
+    ties = pl.Series(table_hashes(train, "ties", 0))
+    order = scores.select(pl.arg_sort_by("difficulty", ties, maintain_order=True)).to_series()
+    places = np.empty(len(order), dtype=np.uint32)
+    places[order.to_numpy()] = np.arange(len(order), dtype=np.uint32)
+    return scores, places
+
+
+def stored_places(scores: Path) -> NDArray[np.uint32]:
+    percentiles = read_table(scores, "percentile").to_series().to_numpy()
+    return np.array(np.rint(percentiles * len(percentiles)) - 1, dtype=np.uint32)
+
+
+def _checked(raw: Path, ids: pl.Series) -> pl.DataFrame:
+    """The scores in the order of `ids`. A user's rule may have written them, so nothing is assumed."""
+    try:
+        sides = [name for name in SIDE_SCORES if name in scan_table(raw).collect_schema()]
+        numbers = pl.col("difficulty", *sides).cast(pl.Float64)
+        scores = scan_table(raw).select(pl.col("id").cast(pl.Int64), numbers).collect()
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"{raw} must be a Parquet table with the numbers `id` and `difficulty`: {cause}"
+        ) from error
+    faults = {
+        "have no finite difficulty": scores["id"].filter(
+            ~scores["difficulty"].is_finite().fill_null(False)
+        )
+    }
+    in_order = scores["id"].equals(ids)
+    if not in_order:
+        faults |= {
+            "are repeated": scores["id"]
+            .filter(scores["id"].is_duplicated())
+            .unique(maintain_order=True),
+            "are not in train.parquet": scores["id"].filter(
+                ~scores["id"].is_in(ids.implode()).fill_null(False)
+            ),
+            "are missing": ids.filter(~ids.is_in(scores["id"].implode())),
+        }
+    for fault, found in faults.items():
+        if len(found):
+            raise InputError(
+                f"{raw}: {len(found):,} ids {fault}, such as {found.head(5).to_list()}."
+            )
+    return scores if in_order else ids.to_frame().join(scores, on="id", maintain_order="left")
+
+
+def difficulty_table(train: Path, scores: dict[str, Path], output: Path) -> None:
+    """The training pairs, with each scorer's difficulty in a column of its name."""
+
+    def with_scores(start: int, pairs: pl.DataFrame) -> pl.DataFrame:
+        return pairs.with_columns(
+            read_table(path, "difficulty", start=start, rows=len(pairs)).to_series().alias(name)
+            for name, path in scores.items()
+        )
+
+    write_blocks(starmap(with_scores, table_blocks(train)), output)

@@ -1,0 +1,1 @@
+"""Devices and precisions, and the sharing of GPUs among jobs."""

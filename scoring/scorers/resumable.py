@@ -1,0 +1,118 @@
+"""Scores distinct sentences in stored parts, so that slow work survives an interruption."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gradatim.scoring.progress import progress_bar
+from gradatim.scoring.scorers.settings import NeuralScorer
+from gradatim.scoring.scorers.sides import Scored, Text
+from gradatim.scoring.storage.files import written_aside
+from gradatim.scoring.storage.tables import WHOLE, Shard, read_table, row_count
+
+CHARACTERS_PER_PIECE = 3.5
+# Pieces through the model in one stored part: about half a minute of a base-sized BERT on 2 cores.
+CPU_PART_PIECES = 25_000
+GPU_PART_PIECES = 2_000_000
+EVERY_PIECE = 512  # passes of exact scoring, in a sentence that fills the model
+# Sentences in memory at a time. Among them, copies are scored once.
+STRETCH_ROWS = 1_000_000
+_KNOWN_SCHEMA = pl.Schema({"text": pl.String, "score": pl.Float64})
+Compute = Callable[[list[str]], NDArray[np.floating]]
+
+
+class Parts:
+    """A part's file is named for its sentences and for all that decides their scores."""
+
+    def __init__(self, folder: Path, settings: NeuralScorer, about: Mapping[str, Any]) -> None:
+        self._folder = folder
+        versions = [
+            (str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in settings.files()
+        ]
+        self._identity = json.dumps(
+            [settings.model_dump(), about["revision"], about["precision"], versions]
+        )
+        self._size = CPU_PART_PIECES if about["device"] == "CPU" else GPU_PART_PIECES
+
+    def side_scores(
+        self,
+        text: Text,
+        shard: Shard,
+        score: Compute,
+        passes: int,
+        known: pl.DataFrame | None = None,
+        key: str = "",
+    ) -> Iterator[Scored]:
+        """`known` is a table of `text` and `score`, for sentences that need no scoring."""
+        known = pl.DataFrame(schema=_KNOWN_SCHEMA) if known is None else known
+        count = row_count(text.table)
+        for number, start in enumerate(range(0, count, STRETCH_ROWS)):
+            sentences = read_table(
+                text.table, text.column, start=start, rows=STRETCH_ROWS
+            ).to_series()
+            left = sentences.filter(~sentences.is_in(known["text"].implode()))
+            stretch = f" from row {start:,}:" * (count > STRETCH_ROWS)
+            # Turned, so that the first shards do not get every stretch's odd parts.
+            turned = Shard((shard.number + number) % shard.count, shard.count)
+            texts, scores = self.computed(left, score, passes, f"scoring{stretch}", key, turned)
+            found = pl.DataFrame([texts.alias("text"), pl.Series("score", scores, pl.Float64)])
+            found = pl.concat([found, known]) if shard.number == 0 else found
+            rows = sentences.to_frame("text").with_row_index("row").join(found, on="text")
+            yield start + rows["row"].cast(pl.Int64).to_numpy(), rows["score"]
+
+    def scores(
+        self, sentences: pl.Series, score: Compute, passes: int, task: str, key: str = ""
+    ) -> pl.Series:
+        texts, scores = self.computed(sentences, score, passes, task, key)
+        return sentences.replace_strict(texts, pl.Series(scores))
+
+    def computed(
+        self,
+        sentences: pl.Series,
+        compute: Compute,
+        passes: int,
+        task: str,
+        key: str = "",
+        shard: Shard = WHOLE,
+    ) -> tuple[pl.Series, NDArray[np.floating]]:
+        """The shard's distinct sentences, and their results end to end.
+
+        A sentence takes at most `passes` through the model. `key` is whatever else decides a result.
+        """
+        length = pl.col("text").str.len_chars()
+        pieces = length / CHARACTERS_PER_PIECE + 2
+        distinct = sentences.unique().to_frame("text").sort(length, "text")
+        distinct = distinct.with_columns(work=pieces * pieces.clip(upper_bound=passes))
+        numbers = pl.col("work").cum_sum().alias("part") // self._size
+        parts = {}
+        for number, (_, part) in enumerate(distinct.group_by(numbers, maintain_order=True)):
+            if shard.owns(number):
+                name = hashlib.sha256(
+                    "\n".join([self._identity, task, key, *part["text"]]).encode()
+                )
+                parts[self._folder / f"{name.hexdigest()[:32]}.npy"] = part
+        if not parts:
+            return sentences.clear(), np.empty(0)
+
+        distinct = pl.concat(parts.values())
+        missing = [path for path in parts if not path.exists()]
+        total = float(distinct["work"].sum())
+        done = total - sum(float(parts[path]["work"].sum()) for path in missing)
+        with progress_bar(
+            desc=f"{task} {len(distinct):,} {sentences.name} sentences",
+            total=total,
+            initial=max(0, done),
+            bar_format="{l_bar}{bar}| {elapsed}, ETA {remaining}",
+        ) as bar:
+            # In mixed order, so that the first parts already give a fair ETA.
+            for path in sorted(missing):
+                with written_aside(path) as scratch, scratch.open("wb") as stream:
+                    np.save(stream, compute(parts[path]["text"].to_list()))
+                bar.update(min(float(parts[path]["work"].sum()), total - bar.n))
+        return distinct["text"], np.concatenate([np.load(path) for path in parts])

@@ -1,0 +1,1 @@
+"""Tables in blocks, external sorting, hashing, atomic writes and provenance."""

@@ -1,0 +1,13 @@
+"""Writes Parquet with PyArrow, since a training host has no Polars."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gradatim.scoring.storage.files import parquet_metadata, written_aside
+
+
+def write_arrow(table: pa.Table, path: Path) -> None:
+    with written_aside(path) as scratch:
+        pq.write_table(table.replace_schema_metadata(parquet_metadata()), scratch)

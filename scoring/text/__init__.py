@@ -1,0 +1,1 @@
+"""Words and tokens: what they are, and fast ways to count them."""

@@ -1,0 +1,33 @@
+"""What counts as a word, and as the same sentence."""
+
+import polars as pl
+
+from gradatim.scoring.text.rewrite import rewrite_matching
+
+WORD_CHARACTERS = r"\p{L}\p{M}\p{N}"
+UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_WORD = rf"[{WORD_CHARACTERS}--[{UNSPACED_SCRIPTS}]]+|\S"
+# Below U+0300 and in general punctuation, every character is already in NFC.
+MAYBE_DECOMPOSED = r"[^\x00-\u02ff\u2002-\u20cf]"
+
+
+def words(text: pl.Expr) -> pl.Expr:
+    """Lower-cased runs of letters, marks and digits, and every other character but spaces.
+
+    In scripts written without spaces each character is a word.
+    """
+    return text.str.to_lowercase().str.extract_all(_WORD)
+
+
+def composed(texts: pl.Series) -> pl.Series:
+    """NFC, which is slow, for only the sentences that may need it."""
+    return rewrite_matching(texts, MAYBE_DECOMPOSED, lambda some: some.str.normalize("NFC"))
+
+
+def sentence_keys(texts: pl.Series) -> pl.Series:
+    """Hashes that are equal for sentences that differ only in case, spacing and punctuation."""
+    # Most of what goes is spaces, and a literal replacement is much faster than a pattern.
+    unspaced = composed(texts).str.replace_all(" ", "", literal=True)
+    # Upper case folds more than lower case does: ß and ss, final and medial sigma.
+    bare = unspaced.str.to_uppercase().str.replace_all(f"[^{WORD_CHARACTERS}]+", "")
+    return bare.zip_with(bare != "", unspaced).hash()

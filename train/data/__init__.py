@@ -1,0 +1,1 @@
+"""Batches for the trainer: subwords, packing and the sampled softmax."""

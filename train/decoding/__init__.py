@@ -1,0 +1,1 @@
+"""Uses a trained model: search, translation and teacher forcing."""

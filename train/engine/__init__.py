@@ -1,0 +1,1 @@
+"""The training loop, with its optimisers, schedules, checkpoints and processes."""

@@ -1,0 +1,1 @@
+"""Metrics and significance tests. They need no model."""

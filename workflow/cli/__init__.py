@@ -1,0 +1,1 @@
+"""The `gradatim` command, with a module for each subcommand."""

@@ -1,0 +1,172 @@
+"""config.yaml, typed. Anything unknown or out of range is refused before a job runs."""
+
+import os
+from dataclasses import fields
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from gradatim.scoring.corpus.settings import SubwordSettings
+from gradatim.scoring.curriculum.pacing import INITIAL_COMPETENCE
+from gradatim.scoring.errors import InputError, unknown
+from gradatim.scoring.exports.settings import ExportSettings
+from gradatim.scoring.scorers.settings import KINDS, Scorer
+from gradatim.scoring.settings import LISTED, Section, is_word, refuse_unknown_keys
+from gradatim.train.presets import PRESETS, overridden
+from gradatim.train.settings import WIDEST_BEAM, TrainSettings
+from gradatim.workflow.settings.corpora import Corpus, catalogue
+
+
+def _checked_name(name: str) -> str:
+    if not name or name.strip("abcdefghijklmnopqrstuvwxyz0123456789-"):
+        raise ValueError(f"the name '{name}' may hold only lower-case letters, digits and hyphens")
+    return name
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    if len(set(values)) < len(values):
+        raise ValueError(f"{values} repeats a value")
+    return values
+
+
+def _checked_overrides(given: Any) -> Any:
+    defaults = {field.name: field.default for field in fields(TrainSettings)}
+    refuse_unknown_keys(given, ["preset", *defaults])
+    if not isinstance(given, dict):
+        return given or {}
+    # `false` switches off what has no number, as it does in `clean`.
+    return {
+        key: None if is_word(value, "false") and defaults.get(key, 0) is None else value
+        for key, value in given.items()
+    }
+
+
+_TRAIN_SETTINGS = TypeAdapter(TrainSettings)
+Name = Annotated[str, AfterValidator(_checked_name)]
+type Distinct[Value] = Annotated[list[Value], LISTED, AfterValidator(_distinct)]
+Overrides = Annotated[dict[str, Any], BeforeValidator(_checked_overrides)]
+
+
+class Curriculum(Section):
+    initial: float = Field(default=INITIAL_COMPETENCE, gt=0, le=1)
+    steps: int | None = Field(default=None, ge=1)
+
+
+class Decode(Section):
+    beam: int | None = Field(default=None, ge=1, le=WIDEST_BEAM)
+    tokeniser: Literal["13a", "intl", "char", "zh", "none", "kulokoski"] | None = None
+
+
+class Grid(Section):
+    corpora: Distinct[Name] = Field(min_length=1)
+    scorers: Distinct[Name] = Field(default=["length", "rarity"], min_length=1)
+    pacings: Distinct[Name] = Field(default=["linear", "sqrt"], min_length=1)
+
+
+class Settings(Section):
+    mirror: Path | None = None
+    corpora: dict[Name, Corpus] = {}
+    subwords: SubwordSettings = SubwordSettings()
+    scorers: dict[Name, Annotated[Scorer, Field(discriminator="kind")]] = {}
+    table: Distinct[Name] = Field(default=["length", "rarity"], min_length=1)
+    seeds: Distinct[Annotated[int, Field(ge=0, lt=2**32)]] = Field(default=[1, 2, 3], min_length=1)
+    curriculum: Curriculum = Curriculum()
+    train: Overrides = {}
+    decode: Decode = Decode()
+    export: ExportSettings = ExportSettings()
+    tensorboard: bool = False
+    controls: bool = False
+    budgets: Distinct[Annotated[float, Field(gt=0, lt=1)]] = []
+    variants: dict[Name, Overrides] = {}
+    grid: Grid | None = None
+
+    @field_validator("corpora", mode="before")
+    @classmethod
+    def _adjust_built_ins(cls, given: Any) -> Any:
+        """Under a built-in name, settings without `train` adjust that corpus."""
+        if not isinstance(given, dict):
+            return given or {}
+        return {
+            str(name): {"based_on": name, **corpus}
+            if name in catalogue() and isinstance(corpus, dict) and "train" not in corpus
+            else corpus
+            for name, corpus in given.items()
+        }
+
+    @field_validator("scorers", mode="before")
+    @classmethod
+    def _check_kinds(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given or {}
+        scorers = {
+            name: {"kind": name, **value} if isinstance(value, dict) else value
+            for name, value in given.items()
+        }
+        for name, scorer in scorers.items():
+            if isinstance(scorer, dict) and str(scorer["kind"]) not in KINDS:
+                raise ValueError(f"{name}: {unknown('`kind`', str(scorer['kind']), KINDS)}")
+        return scorers
+
+    @field_validator("table")
+    @classmethod
+    def _check_columns(cls, names: list[str]) -> list[str]:
+        if taken := {"id", "source", "target", "origin", "line"}.intersection(names):
+            raise ValueError(
+                f"a scorer cannot be called '{min(taken)}': the table has such a column"
+            )
+        return names
+
+    @model_validator(mode="after")
+    def _check_training(self) -> Self:
+        for preset in {"tiny", *(corpus.preset for corpus in self.corpora.values())}:
+            for variant in (None, *self.variants):
+                self.training(preset, variant)
+        return self
+
+    def training(
+        self, default_preset: str, variant: str | None = None
+    ) -> tuple[str, TrainSettings]:
+        """The preset in force, and its values under the user's, under the variant's."""
+        if variant is not None and variant not in self.variants:
+            raise InputError(
+                f"{unknown('variant', variant, self.variants)} Name it under `variants:`."
+            )
+        layers = [dict(self.train), dict(self.variants[variant] if variant else {})]
+        preset = str(layers[1].pop("preset", layers[0].pop("preset", default_preset)))
+        if preset not in PRESETS:
+            raise InputError(f"settings: {unknown('preset', preset, PRESETS)}")
+        try:
+            values = reduce(overridden, layers, vars(PRESETS[preset].train))
+            return preset, _TRAIN_SETTINGS.validate_python(values)
+        except ValidationError as error:
+            raise _refusal(error, f"variants.{variant}" if variant else "train") from None
+
+    def mirror_folder(self) -> Path | None:
+        folder = self.mirror or os.environ.get("GRADATIM_MIRROR")
+        return Path(folder).expanduser() if folder else None
+
+
+def load_settings(config: dict[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(config)
+    except ValidationError as error:
+        raise _refusal(error) from None
+
+
+def _refusal(error: ValidationError, *section: str) -> InputError:
+    first = error.errors()[0]
+    key = ".".join(str(part) for part in (*section, *first["loc"]) if part != "[key]")
+    message = first["msg"].removeprefix("Value error, ")
+    if first["type"] not in ("value_error", "missing"):
+        message += f" (got {first['input']!r})"
+    return InputError(f"settings: {key}: {message}" if key else f"settings: {message}")

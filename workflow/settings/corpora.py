@@ -1,0 +1,91 @@
+"""Corpus definitions: the catalogue's, and users' own, which may build on them."""
+
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import unquote, urlsplit
+
+import yaml
+from pydantic import Field, model_validator
+
+from gradatim.scoring.corpus.languages import standard_code
+from gradatim.scoring.corpus.settings import CorpusData, Download
+from gradatim.scoring.errors import unknown
+from gradatim.scoring.settings import LISTED, refuse_unknown_keys
+
+FileName = Annotated[str, Field(pattern=r"^[^/.][^/]*$")]
+
+
+@cache
+def catalogue() -> dict[str, dict[str, Any]]:
+    text = Path(__file__).with_name("catalogue.yaml").read_text(encoding="utf-8")
+    entries: dict[str, dict[str, Any]] = yaml.safe_load(text)
+    return entries
+
+
+def is_url(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+class Corpus(CorpusData):
+    based_on: str | None = None
+    downloads: dict[FileName, Download] = {}
+    title: str | None = None
+    licence: str | None = None
+    citation: str | None = None
+    synthetic: bool = False
+    preset: str = "tiny"
+    monolingual: Annotated[tuple[str, ...], LISTED] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inherit(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("based_on") is None:
+            return given
+        refuse_unknown_keys(given, cls.model_fields)
+        name = str(given["based_on"])
+        if name not in catalogue():
+            raise ValueError(unknown("built-in corpus", name, catalogue()))
+        base = catalogue()[name]
+        languages = given.get("languages")
+        if "languages" not in base:
+            if not isinstance(languages, list) or len(languages) != 2:
+                raise ValueError(f"{name} needs two `languages`, as in [de, en]")
+            base = _for_languages(base, languages)
+        elif isinstance(languages, list) and sorted(map(standard_code, languages)) != sorted(
+            base["languages"]
+        ):
+            raise ValueError(f"{name} is in {' and '.join(base['languages'])}, not {languages}")
+        expected = {
+            part: count for part, count in base.get("expected", {}).items() if part not in given
+        }
+        return {**base, "expected": expected, **given}
+
+    def remote_files(self) -> dict[str, tuple[str, Download]]:
+        """The file name and download of each location that is not a local path."""
+        files = {name: (name, download) for name, download in self.downloads.items()}
+        for _, entry in self.entries():
+            for url in filter(is_url, entry.locations()):
+                # The hash keeps two URLs apart that end alike, and a changed URL from its old file.
+                name = unquote(urlsplit(url).path).rpartition("/")[2]
+                files[url] = (
+                    f"{hashlib.sha256(url.encode()).hexdigest()[:8]}-{name}",
+                    Download(urls=(url,)),
+                )
+        return files
+
+
+def _for_languages(template: dict[str, Any], languages: list[object]) -> dict[str, Any]:
+    # OPUS spells codes its own way (cmn, zh_CN), so they are used as the user typed them.
+    source, target = (str(code) if code else standard_code(code) for code in languages)
+    text = json.dumps(template)
+    for key, value in {
+        "pair": "-".join(sorted([source, target])),
+        "source": source,
+        "target": target,
+    }.items():
+        text = text.replace(f"{{{key}}}", json.dumps(value)[1:-1])
+    filled: dict[str, Any] = json.loads(text)
+    return filled
