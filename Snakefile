@@ -1,8 +1,8 @@
 # gradatim: how hard is each sentence pair, and does training easy-to-hard help?
 
-from gradatim.workflow.code_digest import ROOT
+from importlib.resources import files
 
-RULES = ROOT / "workflow" / "rules"
+RULES = files("gradatim.workflow") / "rules"
 
 
 include: RULES / "setup.smk"

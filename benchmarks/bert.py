@@ -10,8 +10,8 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.common import TATOEBA, read_pairs
-from gradatim.scoring.scorers.settings import MULTILINGUAL_BERT
-from gradatim.workflow.commands import KEEP_MEMORY
+from gradatim.scoring.scorers.base import MULTILINGUAL_BERT
+from gradatim.workflow.jobs.binding import KEEP_MEMORY
 
 TIMER = """
 import json, sys, time
@@ -26,7 +26,7 @@ OURS = """
 from gradatim.scoring.models.pretrained import causal
 from gradatim.scoring.models.pretrained import masked
 from gradatim.scoring.models.pretrained.base import NetworkOptions
-scorer = causal.CausalScorer if is_causal else masked.MaskedScorer
+scorer = causal.CausalNetwork if is_causal else masked.MaskedNetwork
 score = scorer(NetworkOptions(model, "cpu", option)).score
 """
 PEER = """

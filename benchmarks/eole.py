@@ -24,7 +24,7 @@ from gradatim.scoring.storage.files import read_json
 from gradatim.train.data.subwords import Subwords
 from gradatim.train.engine.checkpoints import MODEL, Checkpoint
 from gradatim.train.evaluation.metrics import Bleu
-from gradatim.workflow.commands import KEEP_MEMORY
+from gradatim.workflow.jobs.binding import KEEP_MEMORY
 
 SHAPE = {"encoder_layers": 3, "decoder_layers": 2, "width": 192, "ffn_width": 512, "heads": 4}
 # Enough for the same-shape model to give translations of a natural length.

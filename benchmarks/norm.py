@@ -9,7 +9,7 @@ import polars as pl
 from scipy.stats import spearmanr
 
 from benchmarks.common import GRADATIM, clean_corpora, configure, timed, whole_corpus, write_aligned
-from gradatim.scoring.scorers.norm import epochs_for
+from gradatim.scoring.scorers.norm.scoring import epochs_for
 from gradatim.scoring.storage.tables import read_table
 from gradatim.scoring.text.words import words
 

@@ -18,10 +18,9 @@ import polars as pl
 
 from benchmarks.common import GRADATIM, TATOEBA, configure, joined, read_pairs, timed
 from gradatim.scoring.exports.sorted_text import write_tsv
-from gradatim.scoring.storage.blocks import in_threads
+from gradatim.scoring.storage.blocks import map_in_threads
 from gradatim.scoring.storage.files import SIDES, read_json
-from gradatim.workflow.commands import KEEP_MEMORY
-from gradatim.workflow.jobs.user_files import LARGEST_HASHED_BYTES
+from gradatim.workflow.jobs.binding import KEEP_MEMORY
 
 BLOCK_PAIRS = 250_000
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -73,18 +72,9 @@ def write_corpus(data: Path, pairs: int, folder: Path, scrambled: bool) -> None:
         return joined(tatoeba, count, random, fewest=3).select(texts)
 
     with (folder / "corpus.fr").open("wb") as source, (folder / "corpus.en").open("wb") as target:
-        for some in in_threads(block, range(0, pairs, BLOCK_PAIRS)):
+        for some in map_in_threads(block, range(0, pairs, BLOCK_PAIRS)):
             write_tsv(some.select("source"), source)
             write_tsv(some.select("target"), target)
-
-
-def hollow_out(path: Path) -> None:
-    """Frees a large input's disk space. Only its size and time are looked at again."""
-    status = path.stat()
-    if status.st_size > LARGEST_HASHED_BYTES:
-        os.truncate(path, 0)
-        os.truncate(path, status.st_size)
-        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def time_trainer(shards: Path, run: Path) -> None:
@@ -108,14 +98,14 @@ def time_trainer(shards: Path, run: Path) -> None:
     with subprocess.Popen(["env", *KEEP_MEMORY, *map(str, command)], stderr=subprocess.PIPE) as job:
         assert job.stderr is not None
         for line in job.stderr:
-            if b"update 1/" in line:
+            if b"updates on" in line:
                 first = time.perf_counter() - started
             elif b"ETA" in line:
                 status = Path(f"/proc/{job.pid}/status").read_text()
                 private = int(status.partition("RssAnon:")[2].split()[0])
     record = read_json(run / "run.json")
     print(
-        f"trainer: first update after {first:.1f} s; {private / 2**20:.1f} GB of its own; data takes "
+        f"trainer: training starts after {first:.1f} s; {private / 2**20:.1f} GB of its own; data takes "
         f"{record['data_seconds'] / record['train_seconds']:.1%} of {record['train_seconds']:.0f} s"
     )
 
@@ -144,11 +134,11 @@ def measure(arguments: argparse.Namespace, pairs: int, folder: Path) -> None:
         run("whole table", "data/big/difficulty.parquet")
         return
     seconds = run("prepare", "data/big/train.parquet")
-    for name in entry.values():
-        hollow_out(folder / name)
     for name, path in TO_SHARDS.items():
         seconds += run(name, f"data/big/{path}") if name in arguments.stages else 0
     print(f"in all {seconds:.0f} s")
+    if "shards" in arguments.stages:
+        run("no work", "data/big/shards/rarity")
     if "trainer" in arguments.stages:
         time_trainer(corpus / "shards" / "rarity", folder / "run")
     # Large results go once they are measured, to spare the disk.

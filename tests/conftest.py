@@ -1,5 +1,6 @@
 import io
 import os
+import shutil
 import tarfile
 import threading
 import zipfile
@@ -13,7 +14,10 @@ from hypothesis import settings
 
 from gradatim.scoring.corpus.prepare import prepare_corpus
 from gradatim.scoring.corpus.settings import CorpusData
+from gradatim.scoring.scorers import running
+from gradatim.scoring.scorers.inputs import Pairs
 from gradatim.scoring.storage.files import read_json
+from gradatim.scoring.storage.tables import Shard
 
 # Idle OpenMP threads would otherwise spin, and starve the other test processes.
 os.environ["OMP_WAIT_POLICY"] = "passive"
@@ -33,6 +37,26 @@ def real_data():
 @pytest.fixture(scope="session")
 def kenlm_module():
     return pytest.importorskip("kenlm", reason="kenlm has no build for Python 3.15")
+
+
+@pytest.fixture(scope="session")
+def score_table():
+    """Runs a scorer on a Parquet table, in one job or as `shards` of them."""
+
+    def run(table, output, scorer, shards=None):
+        pairs = Pairs(table, output.with_name("fitted"), output.with_name("parts"))
+        if shards:
+            tables = [output.with_name(f"{number}.parquet") for number in range(shards)]
+            running.fit(scorer, pairs)
+            for number, each in enumerate(tables):
+                running.score_shard(scorer, pairs, Shard(number, shards), each)
+            running.gather(scorer, pairs, tables, output)
+        else:
+            running.score(scorer, pairs, output)
+        shutil.rmtree(pairs.parts, ignore_errors=True)  # as a finished job does
+        return pl.read_parquet(output, glob=False)
+
+    return run
 
 
 @pytest.fixture
@@ -124,7 +148,9 @@ def archive(tmp_path):
 @pytest.fixture
 def server():
     """A loopback file server. Each request takes the next of `faults`: a status, or "cut"."""
-    state = SimpleNamespace(files={}, faults=[], ranges=[], honours_ranges=True)
+    state = SimpleNamespace(
+        files={}, faults=[], ranges=[], honours_ranges=True, tag_prefix="", headers={}
+    )
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -132,21 +158,27 @@ def server():
             if isinstance(fault, int) or self.path not in state.files:
                 return self.send_error(fault or 404)
             whole = state.files[self.path]
-            tag = f'"{hash(whole)}"'
+            tag = f'{state.tag_prefix}"{hash(whole)}"'
             state.ranges.append(wanted := self.headers["Range"])
             resumed = wanted and state.honours_ranges and self.headers.get("If-Range", tag) == tag
             body = whole[int(wanted[6:-1]) :] if resumed else whole
             self.send_response(206 if resumed else 200)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", tag)
+            if resumed:
+                self.send_header(
+                    "Content-Range", f"{wanted.replace('=', ' ')}{len(whole) - 1}/{len(whole)}"
+                )
+            for name, value in state.headers.items():
+                self.send_header(name, value)
             self.end_headers()
             return self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
 
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        state.url = f"http://127.0.0.1:{running.server_port}"
-        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as listening:
+        state.url = f"http://127.0.0.1:{listening.server_port}"
+        threading.Thread(target=listening.serve_forever, args=(0.01,), daemon=True).start()
         yield state
-        running.shutdown()
+        listening.shutdown()

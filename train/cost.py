@@ -9,12 +9,19 @@ SENTENCE_TOKENS = 40  # a guess on the high side, for batches that are counted i
 THREAD_FLOPS = 5e10
 # The CUDA context, and the batches and blocks of logits of evaluation.
 FIXED_GPU_BYTES = 3e9
+STATE_BYTES_A_WEIGHT = 12  # the weight, its gradient and at least one moment
 
 
 def multiplied_weights(settings: TrainSettings, vocabulary: int) -> int:
     """About how many weights each target token, with one source token, is multiplied by."""
     width, layers = settings.width, settings.encoder_layers + settings.decoder_layers
-    return layers * width * (6 * width + 3 * settings.ffn_width) + vocabulary * width
+    feed_forward = settings.ffn_width * (3 * width + (settings.ffn_layers - 2) * settings.ffn_width)
+    return layers * (6 * width**2 + feed_forward) + vocabulary * width
+
+
+def stored_weights(settings: TrainSettings, vocabulary: int) -> int:
+    tables = (settings.bigrams or 0) + (0 if settings.tied else 2 * vocabulary)
+    return multiplied_weights(settings, vocabulary) + tables * settings.width
 
 
 def training_flops(settings: TrainSettings, vocabulary: int, tokens: float) -> float:
@@ -27,8 +34,7 @@ def batch_tokens(settings: TrainSettings) -> int:
 
 def training_bytes(settings: TrainSettings, vocabulary: int) -> float:
     """The weights with their gradients, moments and copies, and one batch's activations."""
-    tables = (settings.bigrams or 0) + (0 if settings.tied else 2 * vocabulary)
-    weights = multiplied_weights(settings, vocabulary) + tables * settings.width
+    weights = stored_weights(settings, vocabulary)
     layers = settings.encoder_layers + settings.decoder_layers
     return 40 * weights + 200 * layers * settings.width * batch_tokens(settings)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from gradatim.scoring.errors import unknown
 from gradatim.train.settings import TrainSettings
 
 # Setting one of a pair sets aside the preset's other.
@@ -26,8 +27,15 @@ class Preset:
 
 
 def overridden(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """Training settings under a user's."""
-    values = dict(values)
+    """Returns a preset's values with a user's overrides, less the values that those replace."""
+    values, defaults = dict(values), vars(TrainSettings())
+    for key in overrides.keys() - defaults.keys():
+        raise ValueError(unknown("key", key, defaults))
+    # `false` switches off a setting that has no number by default.
+    overrides = {
+        key: None if str(value).lower() == "false" and defaults[key] is None else value
+        for key, value in overrides.items()
+    }
     for pair in _ALTERNATIVES:
         if any(overrides.get(key) is not None for key in pair):
             values |= dict.fromkeys(pair)

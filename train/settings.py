@@ -1,19 +1,29 @@
 """Training settings. A plain dataclass, so that a training host needs no pydantic."""
 
-import math
 from dataclasses import dataclass, fields
-from typing import Literal
+from typing import Any, Literal
 
+from gradatim.scoring.errors import check_type
 from gradatim.scoring.hardware.devices import Device, Precision
 
+# Raise it when the same data, settings and seed give another model, so that stored runs are not reused.
+TRAINING_VERSION = 1
 WIDEST_BEAM = 100
+# Far above real use, and below what would exhaust memory or never end.
+_LARGEST = {
+    **dict.fromkeys(["encoder_layers", "decoder_layers", "ffn_layers", "processes"], 256),
+    **dict.fromkeys(["learning_rate", "embedding_learning_rate"], 1e30),
+    **dict.fromkeys(["width", "heads", "max_pieces", "max_output", "accumulation"], 32_768),
+    **dict.fromkeys(["ffn_width", "epochs", "evaluations", "batch_sentences"], 200_000),
+}
+_LARGEST_OTHER = 20_000_000
 _SHARES = ("label_smoothing", "warmup", "decay", "weight_decay")
 _BELOW_ONE = ("momentum", "adam_beta2", "dropout", "bigram_dropout", "average")
 
 
 @dataclass(frozen=True)
 class TrainSettings:
-    """Checkpoints store these. A new field's default must give the model that they had without it."""
+    """The model and its training. A new field's default must give what stored checkpoints had."""
 
     architecture: Literal["transformer", "classic", "bilstm"] = "transformer"
     norm: Literal["pre", "post"] = "pre"
@@ -66,6 +76,7 @@ class TrainSettings:
 
     def __post_init__(self) -> None:
         for field in fields(self):
+            check_type(field.name, getattr(self, field.name), field.type)
             _check_range(field.name, getattr(self, field.name))
         if self.architecture != "bilstm" and self.width % (2 * self.heads):
             raise ValueError(
@@ -82,6 +93,11 @@ class TrainSettings:
         if (self.batch_tokens is None) == (self.batch_sentences is None):
             raise ValueError("give either `batch_tokens` or `batch_sentences`")
 
+    def changed(self) -> dict[str, Any]:
+        """The settings that differ from the defaults. Names made from them outlast a new setting."""
+        defaults = vars(TrainSettings())
+        return {key: value for key, value in vars(self).items() if value != defaults[key]}
+
     def arms_need_baseline(self) -> bool:
         """Whether only a finished baseline can say how many tokens the other arms get."""
         return self.batch_sentences is not None or self.patience is not None
@@ -95,6 +111,7 @@ def _check_range(name: str, value: float | str | None) -> None:
     elif name in _BELOW_ONE:
         valid, wanted = 0 <= value < 1, "at least 0 and below 1"
     else:
-        valid, wanted = 0 < value < math.inf, "above 0"
+        largest = _LARGEST.get(name, _LARGEST_OTHER)
+        valid, wanted = 0 < value <= largest, f"above 0 and at most {largest:,}"
     if not valid:
         raise ValueError(f"`{name}` must be {wanted}, not {value}")

@@ -17,7 +17,7 @@ from pathlib import Path
 from benchmarks.gpu.checks import CHECKS, run_check
 from benchmarks.gpu.setup import Result, Setup
 from gradatim.scoring.curriculum.shard_folder import ShardFolder
-from gradatim.scoring.errors import InputError, explained
+from gradatim.scoring.errors import reported_errors
 from gradatim.scoring.storage.files import write_text
 
 
@@ -37,10 +37,8 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=8.5, help="the most that this call takes")
     arguments = parser.parse_args()
     deadline = time.monotonic() + 60 * arguments.minutes
-    try:
+    with reported_errors():
         about = {"shards": ShardFolder(arguments.shards).digest(), "device": arguments.device}
-    except InputError as error:
-        sys.exit(explained(error))
     setup = Setup(arguments.shards, arguments.device, arguments.work, arguments.device == "cpu")
     setup.work.mkdir(parents=True, exist_ok=True)
 

@@ -11,7 +11,7 @@ from torch.nn.utils import parameters_to_vector
 from benchmarks.gpu.setup import Result, Setup
 from gradatim.scoring.curriculum.shard_folder import ShardFolder
 from gradatim.scoring.hardware.selection import Hardware
-from gradatim.train.decoding.teacher_forcing import forced
+from gradatim.train.decoding.teacher_forcing import teacher_force
 from gradatim.train.decoding.translate import Translator
 from gradatim.train.engine.checkpoints import load_tensors, save_tensors
 from gradatim.train.engine.loop import Trainer
@@ -55,7 +55,7 @@ def check_architecture(setup: Setup, name: str, cuda_graphs: bool = False) -> Re
         dev = ShardFolder(setup.shards).held_out("dev")
         sources, references = dev.sources[:SENTENCES], dev.references[:SENTENCES]
         seen: dict[str, Any] = {
-            "dev_loss": forced(
+            "dev_loss": teacher_force(
                 trainer.model, *translator.encode(sources, references), hardware
             ).loss(),
             "greedy": translator.translate(sources, beam=1),

@@ -19,10 +19,10 @@ from numpy.typing import NDArray
 from benchmarks.gpu.agreement import LOSS_LIMITS, relative_error
 from benchmarks.gpu.setup import Result, Setup, peak_gigabytes
 from gradatim.scoring.hardware.selection import USUAL_GIGABYTES
-from gradatim.scoring.models.pretrained.base import NetworkOptions, PretrainedScorer
-from gradatim.scoring.models.pretrained.causal import CausalScorer
+from gradatim.scoring.models.pretrained.base import NetworkOptions, PretrainedNetwork
+from gradatim.scoring.models.pretrained.causal import CausalNetwork
 from gradatim.scoring.models.pretrained.contexts import ContextCounts
-from gradatim.scoring.models.pretrained.masked import MaskedScorer
+from gradatim.scoring.models.pretrained.masked import MaskedNetwork
 from gradatim.scoring.models.pretrained.student import Student
 
 _LETTERS = list(string.ascii_lowercase)
@@ -44,7 +44,7 @@ COMPARED_SENTENCES, TAUGHT_SENTENCES, SENTENCE_LETTERS = 12, 8000, 11
 
 
 def check_network(setup: Setup, kind: str) -> Result:
-    scorer_class = CausalScorer if kind == "causal" else MaskedScorer
+    scorer_class = CausalNetwork if kind == "causal" else MaskedNetwork
     sentences = _sentences(COMPARED_SENTENCES if setup.is_toy else TIMED_SENTENCES[kind])
     compared = sentences[:COMPARED_SENTENCES]
     with TemporaryDirectory(dir=setup.work) as folder:
@@ -73,10 +73,10 @@ def check_network(setup: Setup, kind: str) -> Result:
 
 
 def _students(
-    ours: PretrainedScorer, plain: PretrainedScorer, sentences: list[str], path: Path
+    ours: PretrainedNetwork, plain: PretrainedNetwork, sentences: list[str], path: Path
 ) -> list[Callable[[list[str]], NDArray[np.float64]]]:
     """One student, taught on the device, as it scores there and on the CPU."""
-    assert isinstance(ours, MaskedScorer) and isinstance(plain, MaskedScorer)
+    assert isinstance(ours, MaskedNetwork) and isinstance(plain, MaskedNetwork)
     taught = sentences[:TAUGHT_SENTENCES]
     counts, windows = ContextCounts(taught, ours), ours.windows(taught)
     first, second = Student(ours, counts), Student(plain, counts)

@@ -8,6 +8,7 @@ import torch
 
 from gradatim.scoring.curriculum.pacing import Pacing
 from gradatim.scoring.curriculum.shard_folder import ShardFolder
+from gradatim.scoring.hardware.devices import Device
 from gradatim.scoring.hardware.selection import Hardware
 from gradatim.train.data.subwords import Subwords
 from gradatim.train.engine.budget import Budget
@@ -23,14 +24,14 @@ _TOY_BUDGET = {"steps": 4, "batch_tokens": 200, "evaluations": 1, "max_output": 
 @dataclass(frozen=True)
 class Setup:
     shards: Path
-    device: str
+    device: Device
     work: Path  # for runs, which carry on in the next call if one call is too short
     is_toy: bool
 
     def settings(self, preset: str, **changes: Any) -> TrainSettings:
         toy = _TOY | _TOY_BUDGET if self.is_toy else {}
         values = overridden(vars(PRESETS[preset].train), changes | toy)
-        return replace(TrainSettings(**values), device=self.device)  # type: ignore[arg-type]
+        return replace(TrainSettings(**values), device=self.device)
 
     def hardware(self, precision: str = "auto") -> Hardware:
         return Hardware.choose(self.device, precision)

@@ -18,7 +18,7 @@ SPACE_SYMBOL = "\u2581"
 
 class Encoder:
     def __init__(self, models: list[Path], by_word: bool = False) -> None:
-        """`models` is the joint one, or the source's and the target's.
+        """`models` is the joint subword model, or the source's and the target's.
 
         `by_word` encodes each distinct word once. That is right for the models learned here; a
         user's may have pieces that span words.
@@ -31,7 +31,7 @@ class Encoder:
         self._by_word = by_word
 
     def encode(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        """`id`, `source_ids` and `target_ids`. A back-translated source starts with its tag."""
+        """Returns `id`, `source_ids` and `target_ids`. A back-translated source starts with its tag."""
         pieces = pairs.select("id", **{f"{side}_ids": self._pieces(pairs[side]) for side in SIDES})
         if (is_synthetic := pairs["origin"].str.starts_with(SYNTHETIC_ORIGIN)).any():
             tag = pl.lit(self.sides["source"].synthetic_tag, pl.Int32)

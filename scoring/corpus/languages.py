@@ -15,7 +15,7 @@ _ROLES = {"source": 0, "src": 0, "target": 1, "tgt": 1, "trg": 1}
 
 
 def standard_code(code: object) -> str:
-    """`EN`, `fra` and `zh_Hans` as `en`, `fr` and `zh-Hans`."""
+    """Returns the standard spelling of a code: `en`, `fr` and `zh-Hans` for `EN`, `fra` and `zh_Hans`."""
     text = "no" if code is False else str(code).replace("_", "-")  # YAML reads a bare no as false
     if not is_code(text):
         raise ValueError(f"'{text}' is not a language code such as fr, pt-BR or zh-Hans")
@@ -49,7 +49,7 @@ def _codes_named(label: str) -> frozenset[str]:
 
 
 def _fit(label: str, language: str) -> int:
-    """0 for another language; more, the better script and region agree."""
+    """Rates how well a label names a language: 0 if not at all, and more if script and region agree."""
     wanted = Language.get(language).maximize()
     fits = [0]
     for code in _codes_named(label):
@@ -80,7 +80,7 @@ def find_languages(labels: tuple[str, ...], languages: tuple[str, str]) -> tuple
 
 
 def is_generic_label(label: str) -> bool:
-    """Such as "Phrase" or "Target text": a header that names no language."""
+    """Whether a label is a header that names no language, such as "Phrase" or "Target text"."""
     return bool(label.strip()) and not _HEADER_WORDS.sub("", label).strip(" _-/:")
 
 

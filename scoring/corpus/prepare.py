@@ -8,14 +8,14 @@ from typing import Any
 import polars as pl
 
 from gradatim.scoring.corpus.cleaning.entry_checks import EntryChecks
-from gradatim.scoring.corpus.cleaning.rules import KEYS
-from gradatim.scoring.corpus.cleaning.spilled_corpus import IS_KEPT, IS_TRAIN, Ledger
+from gradatim.scoring.corpus.cleaning.leaks import leak_warnings
+from gradatim.scoring.corpus.cleaning.spilled_corpus import IS_KEPT, IS_TRAIN, SpilledCorpus
 from gradatim.scoring.corpus.readers.entry import read_entry
 from gradatim.scoring.corpus.settings import PARTS, CorpusData
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.storage.blocks import compacted, in_threads
+from gradatim.scoring.storage.blocks import compacted, map_in_threads
 from gradatim.scoring.storage.external_sort import spill_in
-from gradatim.scoring.storage.files import SIDES, write_json
+from gradatim.scoring.storage.files import write_json
 from gradatim.scoring.storage.tables import PAIR_COLUMNS, table_blocks, write_blocks
 
 
@@ -26,15 +26,15 @@ def prepare_corpus(
     synthetic: Path | None = None,
     reverse: bool = False,
 ) -> None:
-    """`paths` gives the file on disk for each location that the corpus's entries name.
+    """Reads, cleans and splits a corpus. `paths` gives the file for each location in its entries.
 
     Noise and `synthetic` pairs join train after the split, and `reverse` swaps the sides after it. So
     none changes dev or test, and a reverse model never sees them.
     """
     warnings: list[str] = []
     with spill_in(folder) as spill:
-        ledger = Ledger(corpus, spill, has_synthetic=synthetic is not None)
-        inputs = list(_read(corpus, paths, ledger, warnings))
+        spilled = SpilledCorpus(corpus, spill, has_synthetic=synthetic is not None)
+        inputs = list(_read(corpus, paths, spilled, warnings))
         read = {
             part: sum(each["pairs"] for each in inputs if each["part"] == part) for part in PARTS
         }
@@ -43,26 +43,25 @@ def prepare_corpus(
                 warnings.append(
                     f"{part} should have {expected:,} pairs, but {read[part]:,} were read."
                 )
-        warnings += ledger.clean()
-        _check_some_kept(ledger, read["train"])
+        warnings += spilled.clean()
+        _check_some_kept(spilled, read["train"])
         if not synthetic and not corpus.noise:
-            ledger.forget_exact_hashes()
-        ledger.split()
-        if corpus.split.method == "random":
-            warnings += _overlap(ledger, corpus, reverse)
+            spilled.forget_exact_hashes()
+        spilled.split()
+        warnings += leak_warnings(spilled.facts, corpus, reverse)
         if corpus.noise:
-            read["noise"] = ledger.spoil(corpus.noise)
-            warnings += [warning for warning in ledger.clean() if warning not in warnings]
-            _check_some_kept(ledger, read["train"])
+            read["noise"] = spilled.spoil(corpus.noise)
+            warnings += [warning for warning in spilled.clean() if warning not in warnings]
+            _check_some_kept(spilled, read["train"])
             warnings.append(
                 f"`noise` spoiled {read['noise']:,} training pairs on purpose, before cleaning saw them."
             )
         if synthetic:
-            ledger.begin_synthetic()
+            spilled.begin_synthetic()
             blocks = (block for _, block in table_blocks(synthetic))
-            read["back_translated"] = ledger.add(blocks, "train", unescape=False)
-            warnings += ledger.clean()
-        kept = _write_tables(ledger, folder, reverse)
+            read["back_translated"] = spilled.add(blocks, "train", unescape=False)
+            warnings += spilled.clean()
+        kept = _write_tables(spilled, folder, reverse)
     rejected = kept.pop("rejected")
     summary = {
         "languages": corpus.languages[::-1] if reverse else corpus.languages,
@@ -70,7 +69,7 @@ def prepare_corpus(
         "read_by_part": read,
         "inputs": inputs,
         "kept": kept,
-        "rejected": _reasons(ledger),
+        "rejected": _reasons(spilled),
     }
     write_json(folder / "summary.json", {**summary, "warnings": warnings})
     for warning in warnings:
@@ -82,12 +81,12 @@ def prepare_corpus(
 
 
 def _read(
-    corpus: CorpusData, paths: dict[str, Path], ledger: Ledger, warnings: list[str]
+    corpus: CorpusData, paths: dict[str, Path], spilled: SpilledCorpus, warnings: list[str]
 ) -> Iterator[dict[str, Any]]:
     for part, entry in corpus.entries():
         reading = read_entry(entry, corpus.languages, paths)
         checks = EntryChecks(reading, part, corpus.languages)
-        pairs = ledger.add(reading.blocks, part, reading.unescape, checks.add)
+        pairs = spilled.add(reading.blocks, part, reading.unescape, checks.add)
         warnings += checks.warnings()
         yield {
             "origin": reading.origin,
@@ -97,43 +96,31 @@ def _read(
         }
 
 
-def _check_some_kept(ledger: Ledger, read: int) -> None:
-    if not ledger.facts.select((IS_TRAIN & IS_KEPT).any()).item():
-        counts = ", ".join(f"{count:,} {reason}" for reason, count in _reasons(ledger).items())
+def _check_some_kept(spilled: SpilledCorpus, read: int) -> None:
+    if not spilled.facts.select((IS_TRAIN & IS_KEPT).any()).item():
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in _reasons(spilled).items())
         raise InputError(f"all {read:,} training pairs were rejected: {counts}.")
 
 
-def _reasons(ledger: Ledger) -> dict[str, int]:
-    counts = ledger.facts["reason"].drop_nulls().value_counts().cast({"reason": pl.String})
+def _reasons(spilled: SpilledCorpus) -> dict[str, int]:
+    counts = spilled.facts["reason"].drop_nulls().value_counts().cast({"reason": pl.String})
     return dict(counts.sort("count", "reason", descending=[True, False]).rows())
 
 
-def _overlap(ledger: Ledger, corpus: CorpusData, reverse: bool) -> Iterator[str]:
-    for part in ("dev", "test"):
-        is_held = pl.col("part") == part
-        if getattr(corpus, part) or not ledger.facts.select(is_held.any()).item():
-            continue
-        shares = []
-        for key, side in zip(KEYS[:: -1 if reverse else 1], SIDES, strict=True):
-            held = ledger.facts.select(pl.col(key).filter(is_held)).to_series()
-            in_train = pl.col(key).filter(IS_TRAIN & IS_KEPT & pl.col(key).is_in(held.implode()))
-            found = held.is_in(ledger.facts.select(in_train).to_series().implode())
-            shares.append(f"{found.sum() / len(held):.1%} of {part} {side}s")
-        yield f"the split is random, and {' and '.join(shares)} also occur in train."
-
-
-def _write_tables(ledger: Ledger, folder: Path, reverse: bool) -> dict[str, int]:
-    """Gives each table's number of pairs."""
+def _write_tables(spilled: SpilledCorpus, folder: Path, reverse: bool) -> dict[str, int]:
+    """Writes the four tables, and returns each one's number of pairs."""
     tables = {part: IS_KEPT & (pl.col("part") == part) for part in PARTS} | {"rejected": ~IS_KEPT}
-    masks = ledger.facts.select(**tables)
+    masks = spilled.facts.select(**tables)
 
     def write(name: str) -> None:
         columns = [*PAIR_COLUMNS, "reason"] if name == "rejected" else PAIR_COLUMNS
         swap = {"source": "target", "target": "source"} if reverse else {}
-        blocks = (block.with_columns(**swap).select(columns) for block in ledger.pairs(masks[name]))
+        blocks = (
+            block.with_columns(**swap).select(columns) for block in spilled.pairs(masks[name])
+        )
         write_blocks(
             blocks if name == "train" else map(compacted, blocks), folder / f"{name}.parquet"
         )
 
-    list(in_threads(write, tables))
+    list(map_in_threads(write, tables))
     return {name: int(masks[name].sum()) for name in tables}

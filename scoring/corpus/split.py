@@ -19,7 +19,7 @@ LARGEST_GROUP_FLOOR = 10
 
 
 def linked_groups(pairs: pl.DataFrame) -> NDArray[np.int32]:
-    """A group number a pair: pairs joined by a chain of shared sources or targets share one."""
+    """Gives each pair a group number. Pairs joined by a chain of shared sentences get the same one."""
     # SciPy takes half a second to import, and a corpus with its own dev and test never needs it.
     from scipy.sparse import coo_array, csgraph
 
@@ -30,7 +30,7 @@ def linked_groups(pairs: pl.DataFrame) -> NDArray[np.int32]:
 
 
 def _links(keys: pl.Series) -> NDArray[np.int32]:
-    """[2, links]: each row with the next that has its key."""
+    """Links each row to the next row with the same key, as an array of shape [2, links]."""
     values = keys.to_numpy()
     rows = np.argsort(values).astype(np.int32)
     values = values[rows]
@@ -41,7 +41,7 @@ def _links(keys: pl.Series) -> NDArray[np.int32]:
 def split_off(
     groups: NDArray[np.int32], hashes: NDArray[np.uint64], sizes: Mapping[str, float | None]
 ) -> pl.Series:
-    """Each pair's part: `train`, or one of those in `sizes`. A group's seeded `hashes` place it."""
+    """Assigns each pair to `train` or to a part in `sizes`, drawing whole groups by their `hashes`."""
     counts = np.bincount(groups).astype(np.int32)
     line = _lined_up(groups, hashes, len(counts))
     part_of = np.zeros(len(counts), dtype=np.uint8)

@@ -13,10 +13,10 @@ from gradatim.scoring.corpus.settings import SubwordSettings
 from gradatim.scoring.curriculum.sentences import Sentences
 from gradatim.scoring.curriculum.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.storage.blocks import in_threads, tallied
-from gradatim.scoring.storage.files import BLOCK_ROWS, SIDES, written_aside
-from gradatim.scoring.storage.hashing import lowest_hashes, pair_hashes
-from gradatim.scoring.storage.tables import map_table, spread_over
+from gradatim.scoring.storage.blocks import map_in_threads, summed_counts
+from gradatim.scoring.storage.files import BLOCK_ROWS, SIDES, atomic_path
+from gradatim.scoring.storage.hashing import pair_hashes, sample_by_hash
+from gradatim.scoring.storage.tables import map_table, sample_rows
 from gradatim.scoring.text.chunks import Chunks
 
 RESERVED_PIECES = 4 + 256  # control symbols and bytes
@@ -31,7 +31,7 @@ def learn_subwords(
     threads: int,
     side: Literal["source", "target"] = "source",
 ) -> None:
-    """From both sides if the subwords are joint, and otherwise from `side`."""
+    """Learns a BPE model from both sides if the subwords are joint, and otherwise from `side`."""
     if settings.model:
         own = settings.model if isinstance(settings.model, str) else settings.model[side]
         _adopt(Path(own).expanduser(), train, model, SIDES if own == settings.model else (side,))
@@ -62,7 +62,7 @@ def learn_subwords(
             f"{train} gives {size:,} subwords, not the {settings.size:,} asked for.",
             file=sys.stderr,
         )
-    with written_aside(model) as scratch:
+    with atomic_path(model) as scratch:
         scratch.write_bytes(proto.getvalue())
 
 
@@ -75,7 +75,7 @@ def _adopt(own: Path, train: Path, model: Path, sides: Sequence[str]) -> None:
         raise InputError(
             f"{own} is not a SentencePiece model. Name the .model or .spm file, not the .vocab."
         ) from error
-    spread = spread_over(train, *sides)
+    spread = sample_rows(train, *sides)
     for side in sides:
         pieces = Sentences.from_lists(processor.encode(spread[side].to_list())).pieces
         if (unknown := int((pieces == processor.unk_id()).sum())) > MOST_UNKNOWN * len(pieces):
@@ -83,12 +83,12 @@ def _adopt(own: Path, train: Path, model: Path, sides: Sequence[str]) -> None:
                 f"{own} spells {unknown / len(pieces):.0%} of the {side} pieces as unknown. Check its "
                 "language; for a model of each side, write `model: {source: FILE, target: FILE}`."
             )
-    with written_aside(model) as scratch:
+    with atomic_path(model) as scratch:
         scratch.write_bytes(content)
 
 
 def _word_counts(train: Path, sample: int, sides: Sequence[str]) -> pl.DataFrame:
-    """BPE merges within words only, so these hold all that it needs."""
+    """Counts the words of a sample. BPE merges only within words, so it needs nothing more."""
 
     def hashed(pairs: pl.DataFrame) -> pl.DataFrame:
         return pairs.select(sides).with_columns(hash=pair_hashes(pairs, "subwords", 0))
@@ -97,8 +97,8 @@ def _word_counts(train: Path, sample: int, sides: Sequence[str]) -> pl.DataFrame
         chunks = Chunks.of(pl.concat([pairs[side] for side in sides]))
         return pl.DataFrame({"word": chunks.distinct, "count": chunks.counts()})
 
-    chosen = lowest_hashes(map_table(hashed, train, *SIDES), sample)
-    counts = tallied(in_threads(counted, chosen.iter_slices(BLOCK_ROWS)))
+    chosen = sample_by_hash(map_table(hashed, train, *SIDES), sample)
+    counts = summed_counts(map_in_threads(counted, chosen.iter_slices(BLOCK_ROWS)))
     return counts.filter(pl.col("word") != "").sort("word")
 
 

@@ -41,7 +41,7 @@ class RankModel:
         return shares
 
     def _features(self, pairs: pl.DataFrame) -> sparse.csr_array:
-        """Each piece's count, for scores that are sums, and its share, for means."""
+        """Returns each piece's count and its share of the sentence, to fit both summed and mean scores."""
         blocks: list[object] = [np.ones((len(pairs), 1))]
         for side in ("source_ids", "target_ids"):
             lengths = pairs[side].list.len().to_numpy().astype(np.int64)

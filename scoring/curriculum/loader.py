@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from os import PathLike
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ from gradatim.scoring.curriculum.pacing import INITIAL_COMPETENCE, Pacing
 from gradatim.scoring.curriculum.sampler import Sampler
 from gradatim.scoring.curriculum.sentences import Rows
 from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.provenance import check_intact
 
 
 class PacedBatches(torch.utils.data.Sampler[list[int]]):
@@ -73,8 +75,9 @@ class PacedBatches(torch.utils.data.Sampler[list[int]]):
 def _easiest_first(scores: str | PathLike[str], index: str) -> NDArray[np.int64]:
     if index not in ("row", "id"):
         raise InputError(f"`index` must be row or id, not {index!r}.")
+    check_intact(Path(scores))
     try:
-        table = pq.ParquetFile(scores).read(["id", "percentile"])
+        table = pq.ParquetFile(scores, page_checksum_verification=True).read(["id", "percentile"])
         order = np.argsort(table["percentile"].to_numpy(), kind="stable")
         return order if index == "row" else table["id"].to_numpy()[order]
     except (pa.ArrowInvalid, KeyError) as error:

@@ -1,4 +1,4 @@
-"""The shards' pieces once more, as plain arrays. Parquet cannot be mapped into memory, and these can."""
+"""Stores the shards' subword ids as plain arrays, which unlike Parquet can be memory-mapped."""
 
 import mmap
 import os

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
-from gradatim.scoring.errors import InputError, unknown
+from gradatim.scoring.errors import InputError, check_type, unknown
 
 PACINGS: dict[str, dict[str, Any]] = {
     "linear": {"power": 1.0},
@@ -34,6 +34,14 @@ class Pacing:
     steps: int | None = None
     follows: Literal["time", "perplexity", "norm"] = "time"
     final: float = 1.0
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            check_type(field.name, getattr(self, field.name), field.type)
+        if not 0 < self.initial <= self.final <= 1:
+            raise ValueError("`initial` must be above 0 and at most `final`, which is at most 1")
+        if not 0 < self.power < 100 or (self.steps is not None and self.steps < 1):
+            raise ValueError("`power` must be above 0 and below 100, and `steps` 1 or more")
 
     @classmethod
     def named(cls, name: str, initial: float, steps: int | None) -> "Pacing":
@@ -73,13 +81,13 @@ class Pacing:
 
 
 def root_competence(progress: float, initial: float, power: float, final: float = 1.0) -> float:
-    """From `initial` at a progress of 0 to `final` at a progress of 1."""
+    """Returns the competence, which rises from `initial` to `final` as `progress` goes from 0 to 1."""
     start, end = initial**power, final**power
     return min(final, float((max(0.0, progress) * (end - start) + start) ** (1 / power)))
 
 
 def first_reach(times: Sequence[float], scores: Sequence[float], goal: float) -> float | None:
-    """When a curve that starts at (0, 0) first reaches `goal`, interpolating between points."""
+    """Returns the time at which a curve from (0, 0) first reaches `goal`, interpolating between points."""
     last_time, last_score = 0.0, 0.0
     if goal <= last_score:
         return last_time

@@ -37,8 +37,8 @@ def rank_scores(train: Path, raw: Path, output: Path) -> None:
 
 
 def ranked(train: Path, raw: Path) -> tuple[pl.DataFrame, NDArray[np.uint32]]:
-    """The training pairs' scores, row for row, and their places from easiest to hardest."""
-    scores = _checked(raw, read_table(train, "id").to_series())
+    """Returns the training pairs' scores, row for row, and their ranks from 0, easiest first."""
+    scores = checked_scores(raw, read_table(train, "id").to_series())
     ties = pl.Series(table_hashes(train, "ties", 0))
     order = scores.select(pl.arg_sort_by("difficulty", ties, maintain_order=True)).to_series()
     places = np.empty(len(order), dtype=np.uint32)
@@ -51,7 +51,7 @@ def stored_places(scores: Path) -> NDArray[np.uint32]:
     return np.array(np.rint(percentiles * len(percentiles)) - 1, dtype=np.uint32)
 
 
-def _checked(raw: Path, ids: pl.Series) -> pl.DataFrame:
+def checked_scores(raw: Path, ids: pl.Series) -> pl.DataFrame:
     """The scores in the order of `ids`. A user's rule may have written them, so nothing is assumed."""
     try:
         sides = [name for name in SIDE_SCORES if name in scan_table(raw).collect_schema()]
@@ -87,7 +87,7 @@ def _checked(raw: Path, ids: pl.Series) -> pl.DataFrame:
 
 
 def difficulty_table(train: Path, scores: dict[str, Path], output: Path) -> None:
-    """The training pairs, with each scorer's difficulty in a column of its name."""
+    """Writes the training pairs, with each scorer's difficulty in a column of its name."""
 
     def with_scores(start: int, pairs: pl.DataFrame) -> pl.DataFrame:
         return pairs.with_columns(

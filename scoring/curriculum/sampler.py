@@ -18,9 +18,9 @@ from gradatim.scoring.curriculum.sentences import Rows
 
 # Admitted pairs to weigh at a time. Few, since looking up a size may read the disk.
 LOOK_AHEAD_PAIRS = 256
-# A larger corpus is dealt into hands like cards, so that each holds all difficulties alike. A pass
-# shuffles the hands, then each hand when its turn comes, and never the whole corpus at once.
-HAND_ROWS = 1 << 18
+# A larger corpus is cut into strided blocks, so that each holds all difficulties alike. A pass
+# shuffles the blocks, then each block when its turn comes, and never the whole corpus at once.
+SHUFFLE_BLOCK_ROWS = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Position:
 
 
 def admitted_rows(pairs: int, competence: float) -> int:
-    """How many have a percentile of at most `competence`; never none."""
+    """Returns how many rows have a percentile of at most `competence`, and at least 1."""
     return max(1, bisect_right(range(1, pairs + 1), competence, key=lambda rank: rank / pairs))
 
 
@@ -64,9 +64,9 @@ class Sampler:
         self.position = Position()
         self._pairs, self._sizes = pairs, sizes
         self._pacing, self._batch, self._seed = pacing, batch, seed
-        self._hands = -(-pairs // HAND_ROWS)
-        self._hand_rows = -(-pairs // self._hands)
-        self._hand = lru_cache(maxsize=2)(self._shuffled_hand)  # a twin may be a hand ahead
+        self._blocks = -(-pairs // SHUFFLE_BLOCK_ROWS)
+        self._block_rows = -(-pairs // self._blocks)
+        self._block = lru_cache(maxsize=2)(self._shuffled_block)  # a copy may be a block ahead
 
     def __iter__(self) -> "Sampler":
         return self
@@ -80,17 +80,17 @@ class Sampler:
         wanted = max(1, round(position.step * self._batch) - position.served)
         return Draw(self._take(wanted, admitted_rows(pairs, competence)), competence)
 
-    def twin(self) -> "Sampler":
-        """One that will draw what this one will, without moving it."""
-        twin = copy(self)
-        twin.position = copy(self.position)
-        return twin
+    def copy(self) -> "Sampler":
+        """Returns a sampler that will draw what this one will, without moving this one."""
+        other = copy(self)
+        other.position = copy(self.position)
+        return other
 
-    def _shuffled_hand(self, number: int, turn: int) -> Rows:
-        """The rows of a pass's `turn`. A short hand gets a row past the end, which is never admitted."""
-        first = np.random.default_rng([self._seed, number, 2]).permutation(self._hands)[turn]
-        places = np.random.default_rng([self._seed, number, 0, turn]).permutation(self._hand_rows)
-        rows: Rows = first + self._hands * places
+    def _shuffled_block(self, number: int, turn: int) -> Rows:
+        """Returns one block of a pass, shuffled. A short block gets a row past the end, never admitted."""
+        first = np.random.default_rng([self._seed, number, 2]).permutation(self._blocks)[turn]
+        places = np.random.default_rng([self._seed, number, 0, turn]).permutation(self._block_rows)
+        rows: Rows = first + self._blocks * places
         return rows
 
     def _take(self, wanted: int, admitted: int) -> Rows:
@@ -98,10 +98,10 @@ class Sampler:
         position, taken = self.position, []
         look_ahead = LOOK_AHEAD_PAIRS * self._pairs // admitted
         while wanted > 0:
-            if position.passed == self._hands * self._hand_rows:
+            if position.passed == self._blocks * self._block_rows:
                 position.passes, position.passed = position.passes + 1, 0
-            turn, place = divmod(position.passed, self._hand_rows)
-            ahead = self._hand(position.passes, turn)[place:][:look_ahead]
+            turn, place = divmod(position.passed, self._block_rows)
+            ahead = self._block(position.passes, turn)[place:][:look_ahead]
             places = np.flatnonzero(ahead < admitted)
             totals = np.cumsum(self._sizes(ahead[places]))
             places = places[: np.searchsorted(totals, wanted) + 1]

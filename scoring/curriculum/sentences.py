@@ -34,7 +34,7 @@ class Sentences:
         return len(self.lengths)
 
     def flat(self) -> NDArray[np.integer]:
-        """Just these sentences' pieces, end to end."""
+        """Returns the pieces of just these sentences, end to end."""
         jumps = self.starts - (np.cumsum(self.lengths) - self.lengths)
         places = np.repeat(jumps, self.lengths)
         places += np.arange(len(places))
@@ -70,7 +70,7 @@ class Column:
 
 @dataclass(frozen=True)
 class SortedPairs:
-    """Easiest first."""
+    """A corpus's two sides as subword ids, easiest pair first."""
 
     sources: Column
     targets: Column

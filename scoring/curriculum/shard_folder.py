@@ -1,6 +1,8 @@
 """Reads a shard folder, which holds everything that a training run needs."""
 
 import hashlib
+import json
+import zlib
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 
 from gradatim.scoring.curriculum import mapped_pairs
 from gradatim.scoring.curriculum.sentences import SortedPairs
+from gradatim.scoring.curriculum.vocabulary import Vocabulary
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.storage.files import read_json
 
@@ -38,7 +41,8 @@ class ShardFolder:
         self.manifest = read_json(path / MANIFEST)
         self.target_language: str = self.manifest["languages"][1]
         self._shards: list[Path] = [path / shard["file"] for shard in self.manifest["shards"]]
-        # Before 0.3.0, folders had no list of their files, no digest and no mapped arrays.
+        # Format 1 includes folders with no checksums, and with no list of files or mapped arrays.
+        self._unchecked: dict[str, int] = dict(self.manifest.get("crc32", {}))
         self._is_listed = "bytes" in self.manifest
         for name, size in self.manifest.get("bytes", {}).items():
             found = (path / name).stat().st_size if (path / name).exists() else 0
@@ -47,8 +51,11 @@ class ShardFolder:
 
     def subword_models(self) -> list[bytes]:
         """The joint model, or the source's and the target's."""
-        paths = self.path / SUBWORDS, self.path / TARGET_SUBWORDS
-        return [path.read_bytes() for path in paths[: 1 + paths[1].exists()]]
+        names = SUBWORDS, TARGET_SUBWORDS
+        return [
+            self._checked(name).read_bytes()
+            for name in names[: 1 + (self.path / names[1]).exists()]
+        ]
 
     def pairs(self) -> SortedPairs:
         with ExitStack() as stack:
@@ -59,35 +66,65 @@ class ShardFolder:
             return arrays.pairs()
 
     def _array_file(self, name: str) -> IO[bytes]:
-        return (self.path / name).open("rb") if self._is_listed else TemporaryFile()
+        return self._checked(name).open("rb") if self._is_listed else TemporaryFile()
 
     def held_out(self, part: str) -> HeldOut:
-        """`dev` or `test`."""
-        table = _read(self.path / HELD_OUT / f"{part}.parquet")
+        """The `dev` or the `test` set."""
+        table = _read(self._checked(f"{HELD_OUT}/{part}.parquet"))
         ranks = table["percentile"].to_numpy() if "percentile" in table.column_names else None
         return HeldOut(table["source"].to_pylist(), table["target"].to_pylist(), ranks)
 
     def digest(self) -> str:
-        """Of everything that a run reads."""
-        return str(self.manifest["digest"]) if self._is_listed else digest_of(self.path)
+        """A digest of all that a run reads. It is of the values, so rewriting the files keeps it."""
+        if "content_digest" in self.manifest:
+            return str(self.manifest["content_digest"])
+        digest, pairs = hashlib.sha256(repr(self.shared_digests()).encode()), self.pairs()
+        for side in (pairs.sources, pairs.targets):
+            digest.update(side.offsets.data)
+            digest.update(side.pieces.data)
+        return digest.hexdigest()[:16]
+
+    def shared_digests(self) -> dict[str, str]:
+        """Digests of what all of a corpus's shard folders have in common, whatever their order."""
+        held_out = [self.held_out(part) for part in ("dev", "test")]
+        vocabularies = map(Vocabulary, self.subword_models())
+        values = {
+            "subwords": [each.spell(range(each.size)) for each in vocabularies],
+            "held_out": [
+                self.target_language,
+                *([each.sources, each.references] for each in held_out),
+            ],
+            # Totals do not depend on the pairs' order.
+            "train": [
+                [len(side), int(side.pieces.sum(dtype=np.int64))]
+                for side in vars(self.pairs()).values()
+            ],
+        }
+        return {
+            name: hashlib.sha256(json.dumps(each).encode()).hexdigest()[:16]
+            for name, each in values.items()
+        }
+
+    def _checked(self, name: str) -> Path:
+        """A file's path, once its checksum has been compared with the manifest's."""
+        expected = self._unchecked.pop(name, None)
+        if expected is not None and checksum(self.path / name) != expected:
+            raise _damaged(self.path / name, "its checksum is not the manifest's")
+        return self.path / name
 
 
-def contents(folder: Path) -> list[Path]:
-    """A folder's tables and subword models."""
-    return sorted([*folder.rglob("*.parquet"), *folder.glob("*.model")])
-
-
-def digest_of(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for path in contents(folder):
-        with path.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()[:16]
+def checksum(path: Path) -> int:
+    """The file's CRC-32, which is fast and which a bare GPU host has."""
+    found = 0
+    with path.open("rb") as stream:
+        while block := stream.read(1 << 22):
+            found = zlib.crc32(block, found)
+    return found
 
 
 def _read(path: Path) -> pa.Table:
     try:
-        return pq.ParquetFile(path).read()
+        return pq.ParquetFile(path, page_checksum_verification=True).read()
     except (pa.ArrowInvalid, OSError) as error:
         raise _damaged(path, error) from error
 

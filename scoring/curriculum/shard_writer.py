@@ -17,12 +17,13 @@ from gradatim.scoring.curriculum.shard_folder import (
     MANIFEST,
     SUBWORDS,
     TARGET_SUBWORDS,
-    contents,
-    digest_of,
+    ShardFolder,
+    checksum,
 )
-from gradatim.scoring.storage.blocks import in_threads
-from gradatim.scoring.storage.external_sort import SORTING_THREADS, reordered
+from gradatim.scoring.storage.blocks import map_in_threads
+from gradatim.scoring.storage.external_sort import SORTING_THREADS, external_sort
 from gradatim.scoring.storage.files import read_json, write_json
+from gradatim.scoring.storage.provenance import files_in
 from gradatim.scoring.storage.tables import read_table, row_count, table_blocks, write_table
 
 SHARD_PAIRS = 500_000
@@ -38,7 +39,7 @@ def write_shards(
     test: Path,
     folder: Path,
 ) -> None:
-    """`subwords` is the joint model, or the source's and the target's."""
+    """Writes the folder. `subwords` is the joint model, or the source's and the target's."""
     encoder, pairs = Encoder(subwords), row_count(scores)
     shards: list[dict[str, object]] = []
     samples, stride = [], -(-pairs // SAMPLE_PAIRS)
@@ -56,7 +57,7 @@ def write_shards(
         files = [stack.enter_context((folder / name).open("wb")) for name in mapped_pairs.FILES]
         arrays = mapped_pairs.MappedPairs(files, [model.read_bytes() for model in subwords])
         in_order = _easiest_first(scores, pieces, encoder.vocabulary, folder)
-        for name, shard in in_threads(write, enumerate(in_order), SORTING_THREADS):
+        for name, shard in map_in_threads(write, enumerate(in_order), SORTING_THREADS):
             arrays.append(shard.to_arrow())
             samples.append(shard.gather_every(stride, -len(shards) * SHARD_PAIRS % stride))
             last = shard["percentile"][-1]
@@ -69,19 +70,21 @@ def write_shards(
         write_table(table.with_columns(percentiles), folder / HELD_OUT / f"{part}.parquet")
     for model, name in zip(subwords, (SUBWORDS, TARGET_SUBWORDS), strict=False):
         shutil.copyfile(model, folder / name)
-    listed = [*contents(folder), *(folder / name for name in mapped_pairs.FILES)]
+    listed = {
+        str(path.relative_to(folder)): path for path in files_in([folder]) if path.name != MANIFEST
+    }
+    manifest = {
+        "languages": read_json(summary)["languages"],
+        "pairs": pairs,
+        "shards": shards,
+        "held_out_spearman": ranks.spearman,
+        "bytes": {name: path.stat().st_size for name, path in listed.items()},
+    }
     # Last, so that a folder with a manifest is a whole one.
-    write_json(
-        folder / MANIFEST,
-        {
-            "languages": read_json(summary)["languages"],
-            "pairs": pairs,
-            "shards": shards,
-            "held_out_spearman": ranks.spearman,
-            "digest": digest_of(folder),
-            "bytes": {str(path.relative_to(folder)): path.stat().st_size for path in listed},
-        },
-    )
+    write_json(folder / MANIFEST, manifest)
+    manifest["content_digest"] = ShardFolder(folder).digest()
+    manifest["crc32"] = {name: checksum(path) for name, path in listed.items()}
+    write_json(folder / MANIFEST, manifest)
 
 
 def _easiest_first(
@@ -90,4 +93,4 @@ def _easiest_first(
     narrow = pl.List(pl.UInt16 if vocabulary <= 1 << 16 else pl.Int32)
     # Both tables are in the order of train.parquet.
     blocks = (block.with_columns(_PIECES.cast(narrow)) for _, block in table_blocks(pieces))
-    return reordered(blocks, stored_places(scores), SHARD_PAIRS, folder)
+    return external_sort(blocks, stored_places(scores), SHARD_PAIRS, folder)

@@ -9,7 +9,7 @@ _SYMBOLS = ("<pad>", "<unk>", "<s>", "</s>")
 
 
 class Vocabulary:
-    """A user's model may put these four symbols anywhere, or lack some.
+    """Gives PAD, UNK, BOS and EOS the ids 0 to 3, wherever a user's model has them, if at all.
 
     Tables keep that model's own ids. For the trainer they `shift` up, to make room for the four.
     """
@@ -29,7 +29,7 @@ class Vocabulary:
     def decode(self, pieces: Sequence[int]) -> str:
         return str(self.processor.decode([piece - self.shift for piece in pieces]))
 
-    def spelt(self, pieces: Sequence[int]) -> list[str]:
+    def spell(self, pieces: Sequence[int]) -> list[str]:
         return [
             _SYMBOLS[piece]
             if piece < self.shift

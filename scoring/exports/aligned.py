@@ -6,19 +6,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from gradatim.scoring.errors import InputError
 from gradatim.scoring.exports.sorted_text import write_tsv
-from gradatim.scoring.storage.files import BLOCK_ROWS, read_json, written_aside
+from gradatim.scoring.storage.files import BLOCK_ROWS, atomic_path, read_json
 from gradatim.scoring.storage.tables import read_table
 
 NO_PAIR = "no_pair"
 
 
 def write_aligned_scores(corpus: Path, scores: Path, folder: Path) -> None:
-    """A file for each training entry of the `corpus` folder: difficulty, percentile and status."""
+    """Writes each line's difficulty, percentile and status, in a file for each training entry."""
     summary = read_json(corpus / "summary.json")
-    if "inputs" not in summary:
-        raise InputError(f"{corpus} was read by an older gradatim. Add `--forcerun prepare`.")
     pairs, first = _by_id(corpus, scores, summary["read"]), 0
     for number, entry in enumerate(summary["inputs"], 1):
         if entry["part"] != "train":  # training files are read first
@@ -28,7 +25,7 @@ def write_aligned_scores(corpus: Path, scores: Path, folder: Path) -> None:
             own = own.with_columns(line=pl.int_range(1, len(own) + 1))
         name = re.sub(r"[^\w.-]+", "_", re.split("[/:]", entry["origin"])[-1])[-60:]
         with (
-            written_aside(folder / f"{number}-{name}.tsv") as scratch,
+            atomic_path(folder / f"{number}-{name}.tsv") as scratch,
             scratch.open("wb") as stream,
         ):
             done = 0

@@ -17,7 +17,7 @@ from gradatim.scoring.curriculum.pacing import Pacing
 from gradatim.scoring.curriculum.sampler import Sampler, admitted_rows
 from gradatim.scoring.curriculum.sentences import Rows
 from gradatim.scoring.exports.paced import STEP_LINES, Lines
-from gradatim.scoring.storage.files import write_text, written_aside
+from gradatim.scoring.storage.files import atomic_path, write_text
 
 # OpusTrainer reads int(batch size * weight) lines of each dataset in turn; it needs no total of 1.
 BIN_WEIGHT, TIMER_WEIGHT = 1.0, 0.1
@@ -26,7 +26,7 @@ BIN_WEIGHT, TIMER_WEIGHT = 1.0, 0.1
 def write_opustrainer(
     text: Path, folder: Path, pacing: str, initial: float, ramp: float, seed: int, bins: int
 ) -> None:
-    """`text` is the pairs as TSV, easiest first."""
+    """Writes the bins and stages.yml. `text` is the pairs as TSV, easiest first."""
     lines = Lines(text)
     curve = Pacing.for_export(pacing, initial, steps=max(1, round(ramp * len(lines))))
     kept = admitted_rows(len(lines), curve.final)
@@ -68,6 +68,6 @@ def _mix(bins: list[str]) -> list[str]:
 
 
 def _write(lines: Lines, rows: Rows, path: Path) -> None:
-    with written_aside(path) as scratch, scratch.open("wb") as stream:
+    with atomic_path(path) as scratch, scratch.open("wb") as stream:
         for start in range(0, len(rows), STEP_LINES):
             lines.write(rows[start : start + STEP_LINES], stream)

@@ -14,7 +14,7 @@ from gradatim.scoring.curriculum.pacing import Pacing
 from gradatim.scoring.curriculum.sampler import Sampler
 from gradatim.scoring.curriculum.sentences import Rows
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.storage.files import written_aside
+from gradatim.scoring.storage.files import atomic_path
 
 # Competence rises in at least this many steps, each of at most this many lines.
 LEAST_STEPS, STEP_LINES = 1000, 2000
@@ -49,7 +49,7 @@ class Lines:
 
 
 def paced_rows(pairs: int, pacing: str, initial: float, ramp: float, seed: int) -> Iterator[Rows]:
-    """Endless. Competence reaches 1 after `ramp` times `pairs` rows."""
+    """Yields rows for ever, in curriculum order. Competence reaches 1 after `ramp` epochs."""
     batch = max(1, min(STEP_LINES, int(ramp * pairs / LEAST_STEPS)))
     steps = math.ceil(ramp * pairs / batch)
     sampler = Sampler(pairs, Pacing.for_export(pacing, initial, steps), batch, seed)
@@ -66,7 +66,7 @@ def stream_paced(
     epochs: float | None,
     skip: int = 0,
 ) -> None:
-    """Without `epochs` it never ends. The first `skip` lines are drawn, but not written."""
+    """Writes lines in curriculum order, for `epochs` or for ever, leaving out the first `skip`."""
     lines, drawn = Lines(text), 0
     last = math.inf if epochs is None else math.ceil(epochs * len(lines))
     for rows in paced_rows(len(lines), pacing, initial, ramp, seed):
@@ -80,5 +80,5 @@ def stream_paced(
 def write_paced(
     text: Path, output: Path, pacing: str, initial: float, ramp: float, seed: int, epochs: float
 ) -> None:
-    with written_aside(output) as scratch, scratch.open("wb") as stream:
+    with atomic_path(output) as scratch, scratch.open("wb") as stream:
         stream_paced(text, stream, pacing, initial, ramp, seed, epochs)

@@ -7,16 +7,16 @@ from typing import IO
 import polars as pl
 
 from gradatim.scoring.curriculum.ranking import ranked
-from gradatim.scoring.storage.blocks import in_threads
-from gradatim.scoring.storage.external_sort import reordered
-from gradatim.scoring.storage.files import SIDES, written_aside
+from gradatim.scoring.storage.blocks import map_in_threads
+from gradatim.scoring.storage.external_sort import external_sort
+from gradatim.scoring.storage.files import SIDES, atomic_path
 from gradatim.scoring.storage.tables import table_blocks
 
 BUCKET_PAIRS = 1_000_000
 
 
 def write_sorted_text(train: Path, raw: Path, source: Path, target: Path) -> None:
-    """Two aligned text files."""
+    """Writes the pairs, easiest first, as two aligned text files."""
     _write_sorted(train, raw, {source: ["source"], target: ["target"]})
 
 
@@ -25,7 +25,7 @@ def write_sorted_tsv(train: Path, raw: Path, output: Path) -> None:
 
 
 def write_tsv(rows: pl.DataFrame, stream: IO[bytes]) -> None:
-    """Nothing needs quoting, since reading has made spaces of all tabs and line breaks."""
+    """Writes rows without quoting, since reading has turned all tabs and line breaks into spaces."""
     rows.write_csv(stream, include_header=False, separator="\t", quote_style="never")
 
 
@@ -33,8 +33,8 @@ def _write_sorted(train: Path, raw: Path, files: dict[Path, list[str]]) -> None:
     places = ranked(train, raw)[1]
     blocks = (block for _, block in table_blocks(train, *SIDES))
     with ExitStack() as stack:
-        scratches = [stack.enter_context(written_aside(path)) for path in files]
+        scratches = [stack.enter_context(atomic_path(path)) for path in files]
         streams = [stack.enter_context(scratch.open("wb")) for scratch in scratches]
-        for bucket in reordered(blocks, places, BUCKET_PAIRS, scratches[0].parent):
+        for bucket in external_sort(blocks, places, BUCKET_PAIRS, scratches[0].parent):
             work = zip(map(bucket.select, files.values()), streams, strict=True)
-            list(in_threads(lambda each: write_tsv(*each), work))
+            list(map_in_threads(lambda each: write_tsv(*each), work))

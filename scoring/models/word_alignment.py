@@ -22,24 +22,25 @@ BATCH_CELLS = 1 << 17  # pairs of words; they should stay in the cache
 
 
 class Aligner:
-    def __init__(self, sizes: tuple[int, int]) -> None:
-        self._ratios: Floats = np.ones(sizes, dtype=np.float32)
+    def __init__(self, ratios: Floats) -> None:
+        """`ratios` is the table, [source words, target words]. An untrained one is all ones."""
+        self.ratios = ratios
 
     def learn(self, links: Floats) -> None:
-        """From the sum of `expected_links` over a corpus."""
+        """Re-estimates the table from the sum of `expected_links` over a corpus."""
         sources, targets = (links.sum(axis) + PRIOR_COUNT for axis in (1, 0))
-        self._ratios = links * (links.sum() / sources)[:, None] / targets
+        self.ratios = links * (links.sum() / sources)[:, None] / targets
 
     def expected_links(self, sources: Sentences, targets: Sentences) -> Floats:
-        """[source words, target words]. A link counts as far as both directions believe in it."""
-        links = np.zeros_like(self._ratios)
+        """Counts links as [source words, target words], each as far as both directions believe in it."""
+        links = np.zeros_like(self.ratios)
         for _, cells, weights, source_ratios, target_ratios in self._batches(sources, targets):
             weights /= np.sqrt(source_ratios[:, :, None] * target_ratios[:, None, :])
             np.add.at(links.ravel(), cells.ravel(), weights.ravel())
         return links
 
     def costs(self, sources: Sentences, targets: Sentences) -> NDArray[np.float64]:
-        """[side, pair]: the mean over a side's words of ln p(word) - ln p(word | the other side)."""
+        """Returns the mean of ln p(word) - ln p(word | the other side), as [side, pair]."""
         costs = np.full((2, len(sources)), -np.log(UNALIGNED))  # stays, if a side is empty
         for rows, _, _, *sides in self._batches(sources, targets):
             costs[:, rows] = [-np.log(ratios).mean(1) for ratios in sides]
@@ -60,8 +61,8 @@ class Aligner:
             for start in range(0, len(alike), step):
                 rows = alike[start : start + step]
                 source, target = _words(sources, rows, height), _words(targets, rows, width)
-                cells = (source * self._ratios.shape[1])[:, :, None] + target[:, None, :]
-                weights = self._ratios.take(cells, mode="wrap")  # [pairs, height, width]
+                cells = (source * self.ratios.shape[1])[:, :, None] + target[:, None, :]
+                weights = self.ratios.take(cells, mode="wrap")  # [pairs, height, width]
                 weights *= prior
                 by_source, by_target = np.einsum("pst->ps", weights), np.einsum("pst->pt", weights)
                 by_source *= (1 - UNALIGNED) / prior.sum(1)

@@ -1,24 +1,38 @@
 """`bert`: negative pseudo-log-likelihood in nats. Each piece is masked in turn, and predicted."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
-from gradatim.scoring.models.pretrained.base import NetworkOptions
-from gradatim.scoring.models.pretrained.masked import MaskedScorer
-from gradatim.scoring.scorers.resumable import EVERY_PIECE, Parts
-from gradatim.scoring.scorers.settings import Bert
-from gradatim.scoring.scorers.sides import Scored, SideScorer, Text
-from gradatim.scoring.storage.tables import Shard
+from pydantic import Field
+
+from gradatim.scoring.hardware.devices import Precision
+from gradatim.scoring.scorers.base import MULTILINGUAL_BERT, PretrainedModelScorer
+
+if TYPE_CHECKING:
+    from gradatim.scoring.models.pretrained.masked import MaskedNetwork
+    from gradatim.scoring.scorers.inputs import Pairs, Scored, Text
+    from gradatim.scoring.storage.tables import Shard
 
 
-class Scorer(SideScorer[Bert]):
-    def __init__(self, settings: Bert, parts: Path) -> None:
-        super().__init__(settings, parts)
-        self._model = MaskedScorer(NetworkOptions(**settings.network_options()))
-        self.found = self._model.about
+class Bert(PretrainedModelScorer):
+    kind: Literal["bert"] = "bert"
+    model: str = Field(default=MULTILINGUAL_BERT, min_length=1)
+    within_word: bool = False
+    passes: int | None = Field(default=None, ge=2)
+    precision: Literal[Precision, "int8"] = "auto"  # type: ignore[assignment]
 
-    def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
-        parts = Parts(self.parts, self.settings, self.found)
-        return parts.side_scores(
-            text, shard, self._model.score, self.settings.passes or EVERY_PIECE
-        )
+    @cached_property
+    def network(self) -> MaskedNetwork:
+        from gradatim.scoring.models.pretrained.masked import MaskedNetwork
+
+        return MaskedNetwork(self.network_options)
+
+    def fit(self, pairs: Pairs) -> None:
+        pairs.notes.update(self.network.about)
+
+    def side_scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
+        from gradatim.scoring.scorers.resumable import EVERY_PIECE, ResumableParts
+
+        parts = ResumableParts(text.pairs.parts, self.network.about)
+        return parts.side_scores(text, shard, self.network.score, self.passes or EVERY_PIECE)

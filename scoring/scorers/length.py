@@ -1,14 +1,23 @@
 """`length`: the number of words."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Literal
 
-from gradatim.scoring.scorers.settings import Length
-from gradatim.scoring.scorers.sides import Scored, SideScorer, Text, token_counts
-from gradatim.scoring.storage.tables import Shard
+from gradatim.scoring.scorers.base import TokenScorer
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from gradatim.scoring.scorers.inputs import Text
 
 
-class Scorer(SideScorer[Length]):
+class Length(TokenScorer):
     is_cheap = True
+    kind: Literal["length"] = "length"
+    reduce: Literal["sum"] = "sum"  # a mean of ones says nothing
 
-    def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
-        return text.scored(lambda sentences: token_counts(sentences, self.settings.unit), shard)
+    def sentence_scorer(self, text: Text) -> Callable[[pl.Series], pl.Series]:
+        from gradatim.scoring.text.tokens import token_counts
+
+        return partial(token_counts, unit=self.unit)

@@ -1,24 +1,27 @@
 """`mix`: a weighted mean of other scorers' percentiles, which puts them all on one scale."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import polars as pl
+from pydantic import Field
 
-from gradatim.scoring.scorers.settings import Mix
-from gradatim.scoring.storage.tables import read_table, write_table
+from gradatim.scoring.scorers.base import Scorer
+
+if TYPE_CHECKING:
+    from gradatim.scoring.scorers.inputs import Pairs, Scored
+    from gradatim.scoring.storage.tables import Shard
 
 
-def score(table: Path, output: Path, settings: Mix) -> None:
-    total = sum(settings.weights.values())
-    # Every table of scores is in the order of train.parquet.
-    shares = (
-        read_table(table.parent / "scores" / f"{name}.parquet", "percentile")
-        .to_series()
-        .alias(name)
-        * (weight / total)
-        for name, weight in settings.weights.items()
-    )
-    scores = read_table(table, "id").with_columns(
-        difficulty=pl.DataFrame(list(shares)).sum_horizontal()
-    )
-    write_table(scores, output, {"scorer": settings.model_dump()})
+class Mix(Scorer):
+    kind: Literal["mix"] = "mix"
+    weights: dict[str, Annotated[float, Field(gt=0, le=1e100)]] = Field(min_length=1)
+
+    def scorers_used(self) -> list[str]:
+        return list(self.weights)
+
+    def scores(self, pairs: Pairs, shard: Shard) -> Iterator[Scored]:
+        total = sum(self.weights.values())
+        first, *rest = (
+            pairs.percentiles(name) * (weight / total) for name, weight in self.weights.items()
+        )
+        return pairs.all_at_once(sum(rest, first).to_frame("difficulty"), shard)

@@ -1,13 +1,23 @@
-"""`random`: a control that knows nothing about the pair."""
+"""`random`: a seeded hash of the pair, as a control that knows nothing about it."""
 
-from pathlib import Path
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal
 
-from gradatim.scoring.scorers.settings import Random
-from gradatim.scoring.storage.hashing import table_hashes
-from gradatim.scoring.storage.tables import read_table, write_table
+from gradatim.scoring.scorers.base import Scorer
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from gradatim.scoring.scorers.inputs import Pairs
 
 
-def score(table: Path, output: Path, settings: Random) -> None:
-    difficulty = table_hashes(table, "random", settings.seed) / 2.0**64
-    scores = read_table(table, "id").with_columns(difficulty=difficulty)
-    write_table(scores, output, {"scorer": settings.model_dump()})
+class Random(Scorer):
+    kind: Literal["random"] = "random"
+    seed: int = 1
+
+    def block_scorer(self, pairs: Pairs) -> Callable[[pl.DataFrame], pl.DataFrame]:
+        from gradatim.scoring.storage.hashing import pair_hashes
+
+        return lambda block: block.select(
+            difficulty=pair_hashes(block, "random", self.seed) / 2.0**64
+        )

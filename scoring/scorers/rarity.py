@@ -1,46 +1,33 @@
 """`rarity`: minus the sum of ln p(word), p being the word's share of its side of the training set."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Literal
 
-import numpy as np
-import polars as pl
-from numpy.typing import NDArray
+from gradatim.scoring.scorers.base import TokenScorer
 
-from gradatim.scoring.curriculum.sentences import Rows
-from gradatim.scoring.scorers.settings import Rarity
-from gradatim.scoring.scorers.sides import Scored, SideScorer, Text
-from gradatim.scoring.storage.blocks import tallied
-from gradatim.scoring.storage.tables import Shard, read_table, write_table
-from gradatim.scoring.text.chunks import Chunks
-from gradatim.scoring.text.tokens import chunk_tokens, summed_costs
+if TYPE_CHECKING:
+    import polars as pl
 
-_COUNTS = "counts.parquet"
+    from gradatim.scoring.scorers.inputs import Text
 
 
-class Scorer(SideScorer[Rarity]):
+class Rarity(TokenScorer):
     is_cheap = True
+    kind: Literal["rarity"] = "rarity"
 
-    def fit(self, text: Text) -> None:
-        def counted(_: Rows, sentences: pl.Series) -> pl.DataFrame:
-            chunks = Chunks.of(sentences)
-            words, offsets = chunk_tokens(chunks, self.settings.unit)
-            hashes, places = _distinct_hashes(words)
-            counts = np.bincount(places, chunks.counts().repeat(np.diff(offsets)), len(hashes))
-            return pl.DataFrame({"word": hashes, "count": counts.astype(np.int64)})
+    def fit_side(self, text: Text) -> None:
+        from gradatim.scoring.models.unigrams import count_tokens
+        from gradatim.scoring.storage.blocks import summed_counts
+        from gradatim.scoring.storage.tables import write_table
 
-        write_table(tallied(text.map(counted)).sort("word"), text.fitted / _COUNTS)
+        counts = summed_counts(text.map(lambda _, sentences: count_tokens(sentences, self.unit)))
+        write_table(counts.sort("word"), text.fitted / "counts.parquet")
 
-    def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
-        known, counts = (column.to_numpy() for column in read_table(text.fitted / _COUNTS))
-        rarities: NDArray[np.float64] = np.log(counts.sum() / counts)
+    def sentence_scorer(self, text: Text) -> Callable[[pl.Series], pl.Series]:
+        from gradatim.scoring.models.unigrams import UnigramModel
+        from gradatim.scoring.storage.tables import read_table
+        from gradatim.scoring.text.tokens import summed_costs
 
-        def costs(words: pl.Series) -> NDArray[np.float64]:
-            hashes, places = _distinct_hashes(words)
-            return rarities[np.searchsorted(known, hashes)][places]
-
-        return text.scored(lambda sentences: summed_costs(sentences, costs, self.settings), shard)
-
-
-def _distinct_hashes(words: pl.Series) -> tuple[NDArray[np.uint64], Rows]:
-    """And each word's place in them. Sorted, they are found much faster in a large vocabulary."""
-    return np.unique(words.hash().to_numpy(), return_inverse=True)
+        model = UnigramModel(read_table(text.fitted / "counts.parquet"))
+        return partial(summed_costs, costs=model.costs, settings=self)

@@ -11,9 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gradatim.scoring.progress import progress_bar
-from gradatim.scoring.scorers.settings import NeuralScorer
-from gradatim.scoring.scorers.sides import Scored, Text
-from gradatim.scoring.storage.files import written_aside
+from gradatim.scoring.scorers.inputs import Scored, Text
+from gradatim.scoring.storage.files import atomic_path
 from gradatim.scoring.storage.tables import WHOLE, Shard, read_table, row_count
 
 CHARACTERS_PER_PIECE = 3.5
@@ -27,17 +26,12 @@ _KNOWN_SCHEMA = pl.Schema({"text": pl.String, "score": pl.Float64})
 Compute = Callable[[list[str]], NDArray[np.floating]]
 
 
-class Parts:
-    """A part's file is named for its sentences and for all that decides their scores."""
+class ResumableParts:
+    """A folder of stored parts for one scorer's settings. A part's file is named for its sentences."""
 
-    def __init__(self, folder: Path, settings: NeuralScorer, about: Mapping[str, Any]) -> None:
-        self._folder = folder
-        versions = [
-            (str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in settings.files()
-        ]
-        self._identity = json.dumps(
-            [settings.model_dump(), about["revision"], about["precision"], versions]
-        )
+    def __init__(self, folder: Path, about: Mapping[str, Any]) -> None:
+        """`about` describes the loaded network, which the settings alone do not fix."""
+        self._folder, self._identity = folder, json.dumps([about["revision"], about["precision"]])
         self._size = CPU_PART_PIECES if about["device"] == "CPU" else GPU_PART_PIECES
 
     def side_scores(
@@ -49,7 +43,7 @@ class Parts:
         known: pl.DataFrame | None = None,
         key: str = "",
     ) -> Iterator[Scored]:
-        """`known` is a table of `text` and `score`, for sentences that need no scoring."""
+        """Yields one job's scores. `known` has `text` and `score` for sentences that need no scoring."""
         known = pl.DataFrame(schema=_KNOWN_SCHEMA) if known is None else known
         count = row_count(text.table)
         for number, start in enumerate(range(0, count, STRETCH_ROWS)):
@@ -64,7 +58,7 @@ class Parts:
             found = pl.DataFrame([texts.alias("text"), pl.Series("score", scores, pl.Float64)])
             found = pl.concat([found, known]) if shard.number == 0 else found
             rows = sentences.to_frame("text").with_row_index("row").join(found, on="text")
-            yield start + rows["row"].cast(pl.Int64).to_numpy(), rows["score"]
+            yield text.result(start + rows["row"].cast(pl.Int64).to_numpy(), rows["score"])
 
     def scores(
         self, sentences: pl.Series, score: Compute, passes: int, task: str, key: str = ""
@@ -112,7 +106,7 @@ class Parts:
         ) as bar:
             # In mixed order, so that the first parts already give a fair ETA.
             for path in sorted(missing):
-                with written_aside(path) as scratch, scratch.open("wb") as stream:
+                with atomic_path(path) as scratch, scratch.open("wb") as stream:
                     np.save(stream, compute(parts[path]["text"].to_list()))
                 bar.update(min(float(parts[path]["work"].sum()), total - bar.n))
         return distinct["text"], np.concatenate([np.load(path) for path in parts])

@@ -1,14 +1,21 @@
 """`reverse`: another scorer's order, hardest first."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
 
-import polars as pl
+from gradatim.scoring.scorers.base import Scorer
 
-from gradatim.scoring.scorers.settings import Reverse
-from gradatim.scoring.storage.tables import read_table, write_table
+if TYPE_CHECKING:
+    from gradatim.scoring.scorers.inputs import Pairs, Scored
+    from gradatim.scoring.storage.tables import Shard
 
 
-def score(table: Path, output: Path, settings: Reverse) -> None:
-    scores = read_table(table.parent / "scores" / f"{settings.of}.parquet", "id", "percentile")
-    reversed_scores = scores.select("id", difficulty=-pl.col("percentile"))
-    write_table(reversed_scores, output, {"scorer": settings.model_dump()})
+class Reverse(Scorer):
+    kind: Literal["reverse"] = "reverse"
+    of: str
+
+    def scorers_used(self) -> list[str]:
+        return [self.of]
+
+    def scores(self, pairs: Pairs, shard: Shard) -> Iterator[Scored]:
+        return pairs.all_at_once((-pairs.percentiles(self.of)).to_frame("difficulty"), shard)

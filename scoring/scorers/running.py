@@ -4,17 +4,18 @@ Both ways take the same steps on the same blocks, and so give the same scores.
 """
 
 import shutil
+import time
 from collections.abc import Iterable, Iterator, Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from gradatim.scoring.scorers.settings import Scorer, SidedScorer
-from gradatim.scoring.scorers.sides import SideScorer, Text
-from gradatim.scoring.storage.files import SIDES, parts_folder, read_json, write_json
+from gradatim.scoring.curriculum.ranking import SIDE_SCORES
+from gradatim.scoring.scorers.base import Scorer
+from gradatim.scoring.scorers.inputs import Pairs, Scored
+from gradatim.scoring.storage.files import read_json, write_json
 from gradatim.scoring.storage.tables import (
     WHOLE,
     Shard,
@@ -23,95 +24,76 @@ from gradatim.scoring.storage.tables import (
     write_blocks,
     write_table,
 )
-from gradatim.workflow.commands import scorer_module
 
-_SHARD_SCHEMA = pl.Schema({"side": pl.String, "row": pl.Int64, "score": pl.Float64})
-_FOUND = "found.json"
+_SHARD_SCHEMA = pl.Schema({"column": pl.String, "row": pl.Int64, "score": pl.Float64})
+_NOTES = "notes.json"
 
 
-def score(
-    table: Path,
-    output: Path,
-    settings: Scorer,
-    fitted: Path | None = None,
-    shards: list[Path] | None = None,
-) -> None:
-    """Given the folder of `fit` and the tables of `score_shard`, it only gathers."""
-    if not isinstance(settings, SidedScorer):
-        import_module(scorer_module(settings.kind)).score(table, output, settings)
-        return
-    if fitted and shards:
-        found = read_json(fitted / _FOUND)["found"]
-        blocks: Iterable[pl.DataFrame] = (
-            block for shard in shards for _, block in table_blocks(shard)
+def score(scorer: Scorer, pairs: Pairs, output: Path) -> None:
+    """Writes a table of `id` and `difficulty`, with the scores of any sides."""
+    started = time.perf_counter()
+    fit(scorer, pairs)
+    _write_scores(scorer, pairs.table, scorer.scores(pairs, WHOLE), pairs.notes, started, output)
+
+
+def fit(scorer: Scorer, pairs: Pairs) -> None:
+    started = time.perf_counter()
+    shutil.rmtree(pairs.fitted, ignore_errors=True)
+    pairs.fitted.mkdir(parents=True)
+    scorer.fit(pairs)
+    write_json(
+        pairs.fitted / _NOTES, {"notes": pairs.notes, "seconds": time.perf_counter() - started}
+    )
+
+
+def score_shard(scorer: Scorer, pairs: Pairs, shard: Shard, output: Path) -> None:
+    """Writes one job's scores as rows of a column's name, a row number and a score."""
+    started = time.perf_counter()
+
+    def blocks() -> Iterator[pl.DataFrame]:
+        for rows, scores in scorer.scores(pairs, shard):
+            for each in scores:
+                block = pl.DataFrame({"row": rows, "score": each.cast(pl.Float64)})
+                yield block.with_columns(column=pl.lit(each.name)).select(list(_SHARD_SCHEMA))
+        yield pl.DataFrame(
+            [("seconds", 0, time.perf_counter() - started)], _SHARD_SCHEMA, orient="row"
         )
-    else:
-        scorer, fitted = _scorer(settings, output), parts_folder(output) / "fitted"
-        _fit(scorer, table, fitted)
-        found, blocks = scorer.found, _scores(scorer, table, fitted, WHOLE)
-    _gather(blocks, table, output, settings, found)
-    shutil.rmtree(parts_folder(output), ignore_errors=True)
+
+    write_blocks(blocks(), output)
 
 
-def fit(table: Path, output: Path, settings: Scorer, fitted: Path) -> None:
-    """Here and below, `output` is the table that the last job will write."""
-    scorer = _scorer(settings, output)
-    _fit(scorer, table, fitted)
-    write_json(fitted / _FOUND, {"found": scorer.found})
+def gather(scorer: Scorer, pairs: Pairs, shards: list[Path], output: Path) -> None:
+    """Joins the tables of `score_shard` into the one that `score` would have written."""
+    fitting = read_json(pairs.fitted / _NOTES)
+    seconds = fitting["seconds"] + sum(
+        read_table(shard, "score", start=-1).item() for shard in shards
+    )
+    blocks = (
+        Scored(some["row"].to_numpy(), some["score"].to_frame(name))
+        for shard in shards
+        for _, block in table_blocks(shard)
+        for (name,), some in block.filter(pl.col("column") != "seconds").group_by("column")
+    )
+    _write_scores(
+        scorer, pairs.table, blocks, fitting["notes"], time.perf_counter() - seconds, output
+    )
 
 
-def score_shard(
-    table: Path, output: Path, settings: Scorer, fitted: Path, number: int, count: int, shard: Path
-) -> None:
-    """`number` is from 1."""
-    blocks = _scores(_scorer(settings, output), table, fitted, Shard(number - 1, count))
-    write_blocks(blocks, shard)
-
-
-def _scorer(settings: Scorer, output: Path) -> SideScorer[Any]:
-    module = import_module(scorer_module(settings.kind))
-    scorer: SideScorer[Any] = module.Scorer(settings, parts_folder(output))
-    return scorer
-
-
-def _texts(scorer: SideScorer[Any], table: Path, fitted: Path) -> list[Text]:
-    suffix = "_ids" if scorer.settings.reads_pieces() else ""
-    sides = SIDES if scorer.is_cheap else scorer.settings.counted_sides()
-    return [Text(table, side, side + suffix, fitted / side) for side in sides]
-
-
-def _fit(scorer: SideScorer[Any], table: Path, fitted: Path) -> None:
-    shutil.rmtree(fitted, ignore_errors=True)
-    for text in _texts(scorer, table, fitted):
-        text.fitted.mkdir(parents=True)
-        scorer.fit(text)
-
-
-def _scores(
-    scorer: SideScorer[Any], table: Path, fitted: Path, shard: Shard
-) -> Iterator[pl.DataFrame]:
-    yield pl.DataFrame(schema=_SHARD_SCHEMA)  # a shard of a small corpus may have nothing else
-    for text in _texts(scorer, table, fitted):
-        for rows, scores in scorer.scores(text, shard):
-            block = pl.DataFrame({"row": rows, "score": scores.cast(pl.Float64)})
-            yield block.with_columns(side=pl.lit(text.side)).select(list(_SHARD_SCHEMA))
-
-
-def _gather(
-    blocks: Iterable[pl.DataFrame],
+def _write_scores(
+    scorer: Scorer,
     table: Path,
+    blocks: Iterable[Scored],
+    notes: Mapping[str, Any],
+    started: float,
     output: Path,
-    settings: SidedScorer,
-    found: Mapping[str, Any],
 ) -> None:
-    ids = read_table(table, "id")
-    scores = {}
-    for block in blocks:
-        for (side,), some in block.group_by("side"):
-            if side not in scores:
-                scores[side] = np.full(len(ids), np.nan)
-            scores[side][some["row"].to_numpy()] = some["score"].to_numpy()
-    columns = {f"{side}_score": scores[side] for side in SIDES if side in scores}
-    difficulty = sum(scores[side] for side in settings.counted_sides())
-    about = {"scorer": {**settings.model_dump(), **found}}
-    write_table(ids.with_columns(difficulty=difficulty, **columns), output, about)
+    ids, columns = read_table(table, "id"), {}
+    for rows, scores in blocks:
+        for each in scores:
+            if each.name not in columns:
+                columns[each.name] = np.full(len(ids), np.nan)
+            columns[each.name][rows] = each.to_numpy()
+    difficulty = sum(columns[name] for name in scorer.difficulty_columns())
+    sides = {name: columns[name] for name in SIDE_SCORES if name in columns}
+    about = {"scorer": {**scorer.model_dump(), **notes}, "seconds": time.perf_counter() - started}
+    write_table(ids.with_columns(difficulty=difficulty, **sides), output, about)

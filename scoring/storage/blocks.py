@@ -9,10 +9,10 @@ import polars as pl
 MOST_THREADS = 8
 
 
-def in_threads[Item, Result](
+def map_in_threads[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], most: int = MOST_THREADS
 ) -> Iterator[Result]:
-    """Polars runs a string function on one core, so blocks go side by side."""
+    """Maps `work` over items in threads, in order, with only a few items in memory at a time."""
     workers = min(most, pl.thread_pool_size())
     with ThreadPoolExecutor(workers) as pool:
         yield from pool.map(work, items, buffersize=workers)
@@ -22,8 +22,8 @@ def in_slices(values: pl.Series, size: int) -> list[pl.Series]:
     return [values.slice(start, size) for start in range(0, len(values), size)]
 
 
-def resized(blocks: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
-    """Blocks of `size` rows, but for the last. If all are empty, one of them."""
+def rechunked(blocks: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
+    """Regroups blocks into ones of `size` rows. If all are empty, it yields one empty block."""
     held, is_first = None, True
     for block in blocks:
         held = block if held is None or held.is_empty() else held.vstack(block)
@@ -35,11 +35,11 @@ def resized(blocks: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]
 
 
 def compacted(rows: pl.DataFrame) -> pl.DataFrame:
-    """A copy to keep. Strings that were filtered from a block hold on to all of that block's text."""
+    """Copies rows, since strings filtered from a block keep all of that block's text in memory."""
     return pl.DataFrame(rows.to_arrow())
 
 
-def tallied(counts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+def summed_counts(counts: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """Adds up blocks of `word` and `count`, in no particular order."""
 
     def merged(some: list[pl.DataFrame]) -> pl.DataFrame:

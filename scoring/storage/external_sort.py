@@ -1,4 +1,4 @@
-"""Puts blocks by on disk, and sorts a table that does not fit in memory."""
+"""External sort: spills blocks to a temporary file, then sorts one bucket at a time."""
 
 import io
 import os
@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gradatim.scoring.storage.blocks import in_threads, resized
+from gradatim.scoring.storage.blocks import map_in_threads, rechunked
 
 # A bucket is ten blocks or so, and each thread holds one twice over.
 SORTING_THREADS = 2
@@ -51,13 +51,13 @@ class Spill:
 
 @contextmanager
 def spill_in(folder: Path) -> Iterator[Spill]:
-    """Beside the results, since /tmp is often small. The file has no name, so a kill leaves nothing."""
+    """Opens a nameless temporary file beside the results, since /tmp is often small."""
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryFile(dir=folder) as file:
         yield Spill(file)
 
 
-def reordered(
+def external_sort(
     blocks: Iterable[pl.DataFrame], places: NDArray[np.integer], size: int, folder: Path
 ) -> Iterator[pl.DataFrame]:
     """Moves row i to `places[i]`, and gives the rows in buckets of `size`."""
@@ -75,8 +75,8 @@ def reordered(
         def collect(bucket: Iterable[Spilled]) -> pl.DataFrame:
             return _in_place(pl.concat(map(spill.get, bucket))).drop("place")
 
-        dealt = list(in_threads(deal, enumerate(resized(blocks, size)), SORTING_THREADS))
-        yield from in_threads(collect, zip(*dealt, strict=True), SORTING_THREADS)
+        dealt = list(map_in_threads(deal, enumerate(rechunked(blocks, size)), SORTING_THREADS))
+        yield from map_in_threads(collect, zip(*dealt, strict=True), SORTING_THREADS)
 
 
 def _in_place(rows: pl.DataFrame) -> pl.DataFrame:

@@ -16,7 +16,7 @@ BLOCK_ROWS = 50_000  # of a table, in memory at a time
 
 
 @contextmanager
-def written_aside(path: Path) -> Iterator[Path]:
+def atomic_path(path: Path) -> Iterator[Path]:
     """Yields a scratch path that takes the name `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     for left_by_a_kill in path.parent.glob(f".{glob.escape(path.name)}.*.tmp"):
@@ -29,12 +29,7 @@ def written_aside(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def parts_folder(output: Path) -> Path:
-    """For a slow job's finished parts. No rule declares it, since Snakemake deletes a job's outputs first."""
-    return output.with_name(f".{output.stem}-parts")
-
-
-def damaged(path: Path, error: Exception) -> InputError:
+def damaged(path: Path, error: Exception | str) -> InputError:
     cause = str(error).partition("\n")[0]
     return InputError(f"{path} is damaged or cut short. Delete it to have it rebuilt. ({cause})")
 
@@ -56,7 +51,7 @@ def parquet_metadata(about: Mapping[str, Any] | None = None) -> dict[str, str]:
 
 
 def write_text(path: Path, text: str) -> None:
-    with written_aside(path) as scratch:
+    with atomic_path(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 

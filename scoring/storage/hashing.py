@@ -1,4 +1,4 @@
-"""Seeded hashes of text: the project's source of order that owes nothing to file order."""
+"""Seeded hashes of text, for samples, splits and ties that do not depend on file order."""
 
 from collections.abc import Iterable
 from itertools import chain, repeat
@@ -26,8 +26,8 @@ def table_hashes(table: Path, purpose: str, seed: int) -> NDArray[np.uint64]:
     return np.concatenate(list(blocks))
 
 
-def lowest_hashes(blocks: Iterable[pl.DataFrame], most: int) -> pl.DataFrame:
-    """A sample of about `most` rows, by their `hash`, in order. Copies are in or out together."""
+def sample_by_hash(blocks: Iterable[pl.DataFrame], most: int) -> pl.DataFrame:
+    """Samples the `most` rows of lowest `hash`, keeping their order. Copies are in or out together."""
     limit, room = np.iinfo(np.uint64).max, most + most // 4
     held: list[pl.DataFrame] = []
 
@@ -56,7 +56,7 @@ def text_hashes(texts: pl.Series, purpose: str, seed: int) -> NDArray[np.uint64]
 
 
 def _hashes(rows: pl.DataFrame, text: pl.Expr, purpose: str, seed: int) -> NDArray[np.uint64]:
-    """A hash a row. Hashes for different purposes or seeds are unrelated.
+    """Returns a hash for each row. Hashes for different purposes or seeds are unrelated.
 
     Polars' own hash may change between its releases, and splits and ranks would change with it.
     """

@@ -10,13 +10,13 @@ from typing import Any
 import polars as pl
 import pyarrow.parquet as pq
 
-from gradatim.scoring.storage.blocks import in_threads, resized
+from gradatim.scoring.storage.blocks import map_in_threads, rechunked
 from gradatim.scoring.storage.files import (
     BLOCK_ROWS,
     SIDES,
+    atomic_path,
     damaged,
     parquet_metadata,
-    written_aside,
 )
 
 PAIR_COLUMNS = ("id", *SIDES, "origin", "line")
@@ -65,7 +65,7 @@ def row_count(path: Path) -> int:
 def table_blocks(
     path: Path, *columns: str, shard: Shard = WHOLE
 ) -> Iterator[tuple[int, pl.DataFrame]]:
-    """Blocks, with the number of their first row."""
+    """Yields each block of a table, with the index of its first row."""
     for number, start in enumerate(range(0, row_count(path), BLOCK_ROWS)):
         if shard.owns(number):
             yield start, read_table(path, *columns, start=start, rows=BLOCK_ROWS)
@@ -74,10 +74,10 @@ def table_blocks(
 def map_table[Result](
     work: Callable[[pl.DataFrame], Result], path: Path, *columns: str
 ) -> Iterator[Result]:
-    return in_threads(work, (block for _, block in table_blocks(path, *columns)))
+    return map_in_threads(work, (block for _, block in table_blocks(path, *columns)))
 
 
-def spread_over(path: Path, *columns: str) -> pl.DataFrame:
+def sample_rows(path: Path, *columns: str) -> pl.DataFrame:
     """About a thousand rows from all parts of a table, without reading all of a large one."""
     count = row_count(path)
     stretches = (
@@ -101,10 +101,10 @@ def write_table(table: pl.DataFrame, path: Path, about: Mapping[str, Any] | None
 def write_blocks(
     blocks: Iterable[pl.DataFrame], path: Path, about: Mapping[str, Any] | None = None
 ) -> None:
-    """There must be a block, if only an empty one."""
-    with written_aside(path) as scratch, ExitStack() as stack:
+    """Writes blocks as one table. There must be at least one block, if only an empty one."""
+    with atomic_path(path) as scratch, ExitStack() as stack:
         writer = None
-        for block in resized(blocks, BLOCK_ROWS):
+        for block in rechunked(blocks, BLOCK_ROWS):
             table = block.to_arrow().replace_schema_metadata(parquet_metadata(about))
             writer = writer or stack.enter_context(
                 pq.ParquetWriter(
@@ -113,6 +113,7 @@ def write_blocks(
                     compression="lz4",
                     use_dictionary=_REPETITIVE,
                     write_statistics=["id", "percentile"],
+                    write_page_checksum=True,
                 )
             )
             writer.write_table(table)

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import torch
 
-from gradatim.scoring.storage.files import written_aside
+from gradatim.scoring.storage.files import atomic_path
 
 
 def write_tensors(content: object, path: Path) -> None:
     # Through a Python file, so that a full disk is an OSError.
-    with written_aside(path) as scratch, scratch.open("wb") as stream:
+    with atomic_path(path) as scratch, scratch.open("wb") as stream:
         try:
             torch.save(content, stream)
         except RuntimeError as error:  # raised over it, when torch then fails to close its archive

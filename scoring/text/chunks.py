@@ -1,4 +1,4 @@
-"""Text as numbers for its distinct chunks, so that costly work on a chunk is done once a block."""
+"""Splits text at spaces into numbered chunks, so that work on each distinct chunk is done once."""
 
 from dataclasses import dataclass
 
@@ -37,12 +37,12 @@ class Chunks:
         return np.bincount(self.numbers, minlength=len(self.distinct))
 
     def sums(self, values: NDArray[np.int64]) -> NDArray[np.int64]:
-        """By sentence, given a value for each distinct chunk."""
+        """Adds up, for each sentence, a value that is given for each distinct chunk."""
         return sums_between(values.take(self.numbers), self.offsets)
 
 
 def joined_bytes(sentences: pl.Series) -> tuple[bytes, NDArray[np.int64]]:
-    """The sentences with a space after each; and where each starts, then where the last ends."""
+    """Returns the sentences as bytes with a space after each, and their offsets."""
     text = sentences.str.join(" ").cast(pl.Binary).item() + b" " if len(sentences) else b""
     spans = sentences.str.len_bytes().to_numpy() + 1
     return text, np.append(0, np.cumsum(spans, dtype=np.int64))

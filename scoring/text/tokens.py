@@ -1,4 +1,4 @@
-"""Adds up a cost for each token of a sentence, looking at each distinct chunk once."""
+"""Splits sentences into tokens, counts them, and adds up their costs. Each distinct chunk is split once."""
 
 from collections.abc import Callable
 
@@ -7,12 +7,35 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gradatim.scoring.curriculum.sentences import Rows, Sentences
-from gradatim.scoring.scorers.settings import TextScorer, Unit
-from gradatim.scoring.scorers.sides import reduced, tokens
+from gradatim.scoring.scorers.base import TokenScorer, Unit
 from gradatim.scoring.text.chunks import Chunks, offsets_of, sums_between
+from gradatim.scoring.text.word_counts import count_words
+from gradatim.scoring.text.words import words
 
 # Costs are added as integers. The sum is then the same in any word order, so ties stay ties.
 STEPS_A_UNIT = 2**32
+
+
+def tokens(unit: Unit) -> pl.Expr:
+    """The first column's sentences as lists of tokens. For `piece`, it holds such lists already."""
+    sentences = pl.first()
+    spaced = sentences.str.split(" ").list.filter(pl.element() != "")
+    return {"word": words(sentences), "space": spaced, "piece": sentences}[unit]
+
+
+def token_counts(sentences: pl.Series, unit: Unit) -> pl.Series:
+    if unit == "word":
+        return count_words(sentences)
+    return sentences.to_frame().select(tokens(unit).list.len()).to_series()
+
+
+def reduced(costs: pl.Series, sentences: pl.Series, settings: TokenScorer) -> pl.Series:
+    """Returns summed costs as they are, or divided by the number of tokens, as `reduce` says."""
+    if settings.reduce == "sum":
+        return costs
+    # In NumPy, since Polars rounds differently when a block has one row.
+    counts = token_counts(sentences, settings.unit).to_numpy()
+    return pl.Series(costs.to_numpy() / counts.clip(min=1))
 
 
 def chunk_tokens(chunks: Chunks, unit: Unit) -> tuple[pl.Series, Rows]:
@@ -36,7 +59,7 @@ class Tokenised:
         return pl.DataFrame({"word": self._tokens, "count": counts})
 
     def numbered(self, known: pl.Series) -> Sentences:
-        """Known tokens count from 1, and the rest are 0."""
+        """Replaces each token by its place in `known`, from 1. Other tokens become 0."""
         indices = self._tokens.cast(pl.Enum(known), strict=False).to_physical()
         numbers = (indices.cast(pl.Int32) + 1).fill_null(0).to_numpy()
         by_chunk = Sentences(numbers, self._offsets[:-1], np.diff(self._offsets))
@@ -45,7 +68,7 @@ class Tokenised:
 
 
 def summed_costs(
-    sentences: pl.Series, costs: Callable[[pl.Series], NDArray[np.float64]], settings: TextScorer
+    sentences: pl.Series, costs: Callable[[pl.Series], NDArray[np.float64]], settings: TokenScorer
 ) -> pl.Series:
     chunks = Chunks.of(sentences)
     found, offsets = chunk_tokens(chunks, settings.unit)

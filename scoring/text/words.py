@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from gradatim.scoring.text.entities import unescaped
 from gradatim.scoring.text.rewrite import rewrite_matching
 
 WORD_CHARACTERS = r"\p{L}\p{M}\p{N}"
@@ -9,6 +10,8 @@ UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{M
 _WORD = rf"[{WORD_CHARACTERS}--[{UNSPACED_SCRIPTS}]]+|\S"
 # Below U+0300 and in general punctuation, every character is already in NFC.
 MAYBE_DECOMPOSED = r"[^\x00-\u02ff\u2002-\u20cf]"
+# Unicode counts some look-alikes of the apostrophe as letters.
+_NOT_IN_KEY = rf"[[^{WORD_CHARACTERS}]\u02b9-\u02bf\u02c8\u02ca\u02cb\u02ee\ua78b]+"
 
 
 def words(text: pl.Expr) -> pl.Expr:
@@ -20,14 +23,18 @@ def words(text: pl.Expr) -> pl.Expr:
 
 
 def composed(texts: pl.Series) -> pl.Series:
-    """NFC, which is slow, for only the sentences that may need it."""
+    """Applies NFC, which is slow, to only the sentences that may need it."""
     return rewrite_matching(texts, MAYBE_DECOMPOSED, lambda some: some.str.normalize("NFC"))
 
 
 def sentence_keys(texts: pl.Series) -> pl.Series:
-    """Hashes that are equal for sentences that differ only in case, spacing and punctuation."""
+    """Hashes that are equal for sentences that differ only in case, spacing, punctuation or escaping."""
     # Most of what goes is spaces, and a literal replacement is much faster than a pattern.
-    unspaced = composed(texts).str.replace_all(" ", "", literal=True)
+    unspaced = texts.str.replace_all(" ", "", literal=True)
+    # Without spaces, a tokenised entity is whole again. Text may have been escaped twice.
+    unspaced = rewrite_matching(unspaced, "&", lambda some: unescaped(unescaped(some)))
+    # NFKC also folds full-width letters and ligatures.
+    unspaced = rewrite_matching(unspaced, MAYBE_DECOMPOSED, lambda some: some.str.normalize("NFKC"))
     # Upper case folds more than lower case does: ß and ss, final and medial sigma.
-    bare = unspaced.str.to_uppercase().str.replace_all(f"[^{WORD_CHARACTERS}]+", "")
+    bare = unspaced.str.to_uppercase().str.replace_all(_NOT_IN_KEY, "")
     return bare.zip_with(bare != "", unspaced).hash()

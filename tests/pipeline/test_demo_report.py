@@ -22,9 +22,8 @@ SETTINGS = {"seeds": [1, 2], "train": {"steps": 100, "evaluations": 3}}
 @pytest.fixture(scope="module")
 def built(shared_folder):
     shared_folder.configure(**SETTINGS)
-    (shared_folder.path / "train.py").write_text(
-        "raise SystemExit('the user’s own train.py')", encoding="utf-8"
-    )
+    for name in ("train", "scoring", "workflow"):
+        (shared_folder.path / f"{name}.py").write_text("raise SystemExit('a file of the user')")
     shared_folder.output = shared_folder.run(PAGE, "reports/demo.html")
     return shared_folder
 
@@ -55,7 +54,7 @@ def test_the_reported_bleu_is_that_of_the_stored_translations(built, report):
         bleu, chrf = json.loads(printed)
         assert (run["test_bleu"], run["test_chrf"]) == pytest.approx((bleu["score"], chrf["score"]))
         assert (run["signature"], run["chrf_signature"]) == (bleu["signature"], chrf["signature"])
-        assert run["test_bleu"] > 20
+        assert run["test_bleu"] > 70
     assert report["verdict"]["baseline_bleu"] == pytest.approx(
         report["means"]["baseline"]["test_bleu"]
     )

@@ -157,5 +157,5 @@ def test_a_mistake_stops_early_with_one_message(mine, arguments, harm, message):
         harm(mine.english)
     output = mine.run(*arguments, succeeds=False)
     assert output.count(message) == output.count("gradatim: ") == 1
-    assert "Traceback" not in output and "Exception" not in output
+    assert "Traceback" not in output and len(output.splitlines()) < 40
     assert not list(mine.path.glob("data/*/*.parquet"))

@@ -25,7 +25,8 @@ def test_a_failed_shard_alone_is_redone_and_exports_follow(folder, configure):
     configure(scorers={"fanned": {"kind": "rarity", "shards": 3}}, export={"epochs": 1.5})
     data, target = folder.path / "data/mine", "data/mine/raw_scores/fanned.parquet"
     (folder.path / "sitecustomize.py").write_text(
-        "import os, sys\nif 'number=1' in sys.orig_argv: os.kill(os.getpid(), 9)\n"
+        "import os, sys\nif 'gradatim.workflow.jobs' in sys.orig_argv:\n"
+        '    if \'"number": "1"\' in open(sys.orig_argv[-1]).read(): os.kill(os.getpid(), 9)\n'
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(folder.path))
@@ -34,9 +35,16 @@ def test_a_failed_shard_alone_is_redone_and_exports_follow(folder, configure):
 
     exports = ["aligned/fanned", "paced/fanned_sqrt.tsv", "opustrainer/fanned_linear"]
     folder.run(*(f"data/mine/{name}" for name in [*exports, "raw_scores/rarity.parquet"]))
-    assert (folder.path / target).read_bytes() == (data / "raw_scores/rarity.parquet").read_bytes()
+    fanned, plain = (
+        pl.read_parquet(path, glob=False) for path in sorted(data.glob("raw_scores/*.parquet"))
+    )
+    assert fanned.equals(plain)
     assert folder.planned(target) == {}
-    assert sorted(path.name for path in (data / "raw_scores").rglob("*") if path.is_file()) == [
+    assert sorted(
+        path.name
+        for path in (data / "raw_scores").rglob("*")
+        if path.is_file() and path.suffix != ".record"
+    ) == [
         "fanned.parquet",
         "rarity.parquet",
     ]
@@ -76,14 +84,13 @@ def test_a_users_subwords_keep_their_ids_and_train(folder, configure, demo_pairs
     )
     assert pairs["target_ids"].to_list() == own.encode(pairs["target"].to_list())
     report = json.loads((folder.path / "reports/mine_random_linear.json").read_text())
-    assert report["runs"][0]["test_bleu"] > 10
+    assert report["runs"][0]["test_bleu"] > 18
 
     shard = data / "shards/random/00000.parquet"
     os.truncate(shard, 1000)
-    said = folder.run(
-        "--config", "seeds=[2]", "--", "reports/mine_random_linear.json", succeeds=False
-    )
-    assert "00000.parquet is damaged" in said and "Traceback" not in said
+    said = folder.run("reports/mine_random_linear.json", "--config", "curriculum={steps: 9}")
+    assert "00000.parquet has been changed or damaged" in said and "updates on" not in said
+    assert len(pl.read_parquet(shard, glob=False)) == len(pairs)
 
 
 def test_unfit_subwords_are_refused(folder, configure):

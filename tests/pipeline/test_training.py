@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -18,7 +19,6 @@ from gradatim.scoring.errors import InputError
 from gradatim.train.engine.run import train_run
 from gradatim.train.settings import TrainSettings
 from gradatim.workflow.jobs.plan import Plan
-from gradatim.workflow.jobs.run_plan import RunPlan
 from gradatim.workflow.settings.config import load_settings
 
 TRAIN = {"preset": "micro", "steps": 120, "batch_tokens": 300, "evaluations": 2}
@@ -33,13 +33,13 @@ def corpus(aligned, demo_pairs):
 def test_after_kill_9_the_same_command_ends_with_the_same_translations(folder, corpus):
     settings = {"corpora": {"mine": corpus}, "train": TRAIN, "seeds": [1], "tensorboard": True}
     folder.configure(**settings)
-    recipe = RunPlan(Plan(load_settings(settings), lambda _: False)).recipe("mine").name
+    recipe = Plan(load_settings(settings)).runs.recipe("mine").name
     target = f"data/mine/runs/{recipe}/baseline/seed-1/test-beam5.txt"
     run = (folder.path / target).parent
 
     command = [Path(sys.executable).with_name("gradatim"), "run", "-j8", target]
     with subprocess.Popen(command, cwd=folder.path, stderr=subprocess.DEVNULL) as snakemake:
-        while not list(run.glob("resume/*.pt")):
+        while not list(folder.path.glob("data/mine/store/*/resume/*.pt")):
             assert snakemake.poll() is None
             time.sleep(0.02)
         jobs = psutil.Process(snakemake.pid).children(recursive=True)
@@ -51,16 +51,18 @@ def test_after_kill_9_the_same_command_ends_with_the_same_translations(folder, c
             snakemake.kill()
             for job in jobs:
                 job.resume()
-    assert f"another run (process {snakemake.pid} on" in refusal and "--unlock" not in refusal
+    assert f"another run (process {snakemake.pid})" in refusal and "--unlock" not in refusal
     assert "carrying on from update" in folder.run(target)
-    assert not (run / "resume").exists() and len(list(run.glob("tensorboard/*"))) == 1
+    assert not list(folder.path.rglob("resume")) and len(list(run.glob("tensorboard/*"))) == 1
 
     def outcome():
         curve = json.loads((run / "run.json").read_text())["curve"]
         return (folder.path / target).read_text(), [point["loss"] for point in curve]
 
     resumed = outcome()
-    assert "carrying on" not in folder.run(target, "--forcerun", "train_baseline")
+    shutil.rmtree(folder.path / "data/mine/store")
+    shutil.rmtree(run)
+    assert "carrying on" not in folder.run(target)
     assert outcome() == resumed
 
 

@@ -2,25 +2,17 @@ import polars as pl
 import pytest
 import torch
 
-from gradatim.scoring.scorers import running
+from gradatim.scoring.storage.tables import write_table
 
 
 @pytest.fixture
-def score(tmp_path):
+def score(tmp_path, score_table):
     """Runs a scorer on a table with these columns, in one job or as `shards` of them."""
 
     def run(settings, shards=None, **columns):
-        pl.DataFrame(columns).with_row_index("id").write_parquet(tmp_path / "in.parquet")
-        job = tmp_path / "in.parquet", tmp_path / "out.parquet", settings
-        if shards:
-            fitted, tables = tmp_path / "fitted", [tmp_path / f"{n}.parquet" for n in range(shards)]
-            running.fit(*job, fitted)
-            for number, table in enumerate(tables, 1):
-                running.score_shard(*job, fitted, number, shards, table)
-            running.score(*job, fitted, tables)
-        else:
-            running.score(*job)
-        return pl.read_parquet(tmp_path / "out.parquet")
+        shifts = {"shifts": {"source": 0, "target": 0}}
+        write_table(pl.DataFrame(columns).with_row_index("id"), tmp_path / "in.parquet", shifts)
+        return score_table(tmp_path / "in.parquet", tmp_path / "out.parquet", settings, shards)
 
     return run
 

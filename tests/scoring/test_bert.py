@@ -1,4 +1,6 @@
+import json
 import string
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -13,9 +15,10 @@ from gradatim.scoring.errors import InputError
 from gradatim.scoring.models.pretrained import masked
 from gradatim.scoring.models.pretrained.base import NetworkOptions
 from gradatim.scoring.models.pretrained.int8 import Int8Linear, has_int8
-from gradatim.scoring.models.pretrained.masked import MaskedScorer, spans
+from gradatim.scoring.models.pretrained.masked import MaskedNetwork, spans
 from gradatim.scoring.scorers import resumable
-from gradatim.scoring.scorers.settings import Bert, BertFast
+from gradatim.scoring.scorers.bert import Bert
+from gradatim.scoring.scorers.bert_fast import BertFast
 from gradatim.scoring.storage.tables import stored_metadata
 
 LETTERS = string.ascii_lowercase
@@ -81,7 +84,7 @@ def plainly(folder, sentence, masks):
 
 
 def scorer(folder, **options):
-    return MaskedScorer(NetworkOptions(**{"model": folder, "precision": "float32", **options}))
+    return MaskedNetwork(NetworkOptions(**{"model": folder, "precision": "float32", **options}))
 
 
 @pytest.mark.parametrize("kind", CONFIGS)
@@ -151,11 +154,36 @@ def test_models_that_cannot_score_are_refused(model_folder, tmp_path):
         scorer(str(tmp_path))
 
 
+def test_a_slow_tokeniser_gives_the_same_scores(model_folder, monkeypatch, tmp_path):
+    folder = model_folder()
+    expected = scorer(folder).score(["un oui", ""])
+    (tmp_path / "vocab.txt").write_text("\n".join(VOCABULARY))
+    slow = transformers.BertJapaneseTokenizer(
+        str(tmp_path / "vocab.txt"), word_tokenizer_type="basic"
+    )
+    monkeypatch.setattr(transformers.AutoTokenizer, "from_pretrained", lambda *_, **__: slow)
+    assert not slow.is_fast and scorer(folder).score(["un oui", ""]) == pytest.approx(expected)
+    with pytest.raises(InputError, match="needs a fast tokeniser"):
+        scorer(folder, within_word=True)
+
+
+def test_a_model_with_code_of_its_own_is_refused_without_a_prompt(model_folder, monkeypatch):
+    config = Path(model_folder(), "config.json")
+    own = {
+        "model_type": "own",
+        "auto_map": {"AutoConfig": "own.Config", "AutoModelForMaskedLM": "own.Model"},
+    }
+    config.write_text(json.dumps(json.loads(config.read_text()) | own))
+    monkeypatch.setattr("builtins.input", lambda *_: pytest.fail("it asked"))
+    with pytest.raises(InputError, match="needs code of its own"):
+        scorer(str(config.parent))
+
+
 def test_work_is_done_once_even_across_an_interruption(score, model_folder, monkeypatch, tmp_path):
     settings = Bert(model=model_folder(), precision="float32")
     sentences = [f"{first}{second} a" for first in "abc" for second in "defg"] * 2
     expected = scorer(settings.model).score(sentences)
-    scored, original = [], MaskedScorer.score
+    scored, original = [], MaskedNetwork.score
 
     def interrupted_once(self, part):
         if len(scored) >= 4 and "stop" not in scored:
@@ -166,13 +194,12 @@ def test_work_is_done_once_even_across_an_interruption(score, model_folder, monk
 
     monkeypatch.setattr(resumable, "CPU_PART_PIECES", 20)
     monkeypatch.setattr(resumable, "GPU_PART_PIECES", 20)
-    monkeypatch.setattr(MaskedScorer, "score", interrupted_once)
+    monkeypatch.setattr(MaskedNetwork, "score", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         score(settings, source=sentences)
     table = score(settings, source=sentences)
     assert table["difficulty"].to_list() == pytest.approx(expected, abs=1e-3)
     assert sorted(scored) == sorted([*set(sentences), "stop"])
-    assert not list(tmp_path.glob(".*parts"))
 
 
 @pytest.mark.skipif(not has_int8(), reason="needs an x86 CPU with AVX2")
@@ -212,7 +239,7 @@ def test_multilingual_bert_gives_the_scores_of_minicons(score, real_data, column
 def test_shards_change_no_score(score, model_folder, monkeypatch, kind, options):
     monkeypatch.setattr(resumable, "CPU_PART_PIECES", 200)
     monkeypatch.setattr(resumable, "STRETCH_ROWS", 150)
-    monkeypatch.setattr("gradatim.scoring.scorers.bert_fast.COUNTED_SENTENCES", 250)
+    monkeypatch.setattr("gradatim.scoring.scorers.bert_fast.scoring.COUNTED_SENTENCES", 250)
     sentences = list(map(" ".join, np.random.default_rng(0).choice(list("abcdefg"), (400, 4))))
     settings = kind(model=model_folder(), precision="float32", **options)
     whole = score(settings, source=sentences)

@@ -15,14 +15,20 @@ from gradatim.scoring.curriculum.ranking import difficulty_table, rank_scores
 from gradatim.scoring.curriculum.shard_folder import ShardFolder
 from gradatim.scoring.curriculum.shard_writer import write_shards
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.scorers import running
-from gradatim.scoring.scorers.settings import File, Kenlm, Length, Norm, Pilot, Rarity
-from gradatim.scoring.storage.blocks import resized, tallied
-from gradatim.scoring.storage.external_sort import reordered
+from gradatim.scoring.scorers.file import File
+from gradatim.scoring.scorers.kenlm import Kenlm
+from gradatim.scoring.scorers.length import Length
+from gradatim.scoring.scorers.lexical import Lexical
+from gradatim.scoring.scorers.norm import Norm
+from gradatim.scoring.scorers.random import Random
+from gradatim.scoring.scorers.rarity import Rarity
+from gradatim.scoring.storage.blocks import rechunked, summed_counts
+from gradatim.scoring.storage.external_sort import external_sort
 from gradatim.scoring.storage.files import read_json, write_json
-from gradatim.scoring.storage.hashing import lowest_hashes
+from gradatim.scoring.storage.hashing import sample_by_hash
 from gradatim.scoring.storage.tables import read_table, row_count, stored_metadata
 from gradatim.scoring.text.chunks import Chunks
+from gradatim.train.pilot import Pilot
 
 GERMAN = ("Das ist überhaupt nicht gut für uns.", "That is not good for us at all.")
 shares_a_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -32,7 +38,9 @@ shares_a_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fi
 def test_resized_blocks_keep_every_row(lengths, size):
     rows = pl.DataFrame({"row": range(sum(lengths))}, {"row": pl.Int64})
     ends = np.cumsum(lengths).tolist()
-    found = list(resized((rows[end - n : end] for n, end in zip(lengths, ends, strict=True)), size))
+    found = list(
+        rechunked((rows[end - n : end] for n, end in zip(lengths, ends, strict=True)), size)
+    )
     assert pl.concat(found).equals(rows)
     assert all(len(block) == size for block in found[:-1]) and len(found[-1]) <= size
 
@@ -41,7 +49,7 @@ def test_resized_blocks_keep_every_row(lengths, size):
 @given(st.integers(1, 24).flatmap(lambda count: st.permutations(range(count))), st.integers(3, 25))
 def test_rows_reach_their_places_through_the_disk(tmp_path, places, size):
     rows = pl.DataFrame({"text": [f"the row that goes to place {place}" for place in places]})
-    buckets = list(reordered(rows.iter_slices(7), np.array(places), size, tmp_path))
+    buckets = list(external_sort(rows.iter_slices(7), np.array(places), size, tmp_path))
     assert [int(text.split()[-1]) for text in pl.concat(buckets)["text"]] == sorted(places)
     assert all(len(bucket) == size for bucket in buckets[:-1])
     assert not list(tmp_path.iterdir())
@@ -51,16 +59,18 @@ def test_rows_reach_their_places_through_the_disk(tmp_path, places, size):
 def test_a_sample_is_the_lowest_hashes_with_their_copies(hashes, most):
     rows = pl.DataFrame({"hash": pl.Series(hashes, dtype=pl.UInt64)})
     limit = sorted(hashes)[:most][-1]
-    found = lowest_hashes(rows.iter_slices(3), most)["hash"].to_list()
+    found = sample_by_hash(rows.iter_slices(3), most)["hash"].to_list()
     assert found == [value for value in hashes if value <= limit]
 
 
 def test_counts_add_up_over_several_merges():
     block = pl.select(word=pl.int_range(600_000), count=1)
-    assert tallied([block] * 6)["count"].value_counts(name="words").rows() == [(6, 600_000)]
+    assert summed_counts([block] * 6)["count"].value_counts(name="words").rows() == [(6, 600_000)]
 
 
-def test_a_corpus_in_small_blocks_gives_the_same_files(prepare, aligned, demo_pairs, monkeypatch):
+def test_a_corpus_in_small_blocks_gives_the_same_files(
+    score_table, prepare, aligned, demo_pairs, monkeypatch
+):
     pairs = [
         *demo_pairs[:900],
         ("", "Empty."),
@@ -85,7 +95,7 @@ def test_a_corpus_in_small_blocks_gives_the_same_files(prepare, aligned, demo_pa
         names = ["train", "dev", "test", "rejected", "raw", "scores", "pieces", "table"]
         table, dev, test, _, raw, scores, pieces, joined = (data / f"{n}.parquet" for n in names)
         model, folder = data / "model", data / f"shards-{block}"
-        running.score(table, raw, Rarity())
+        score_table(table, raw, Rarity())
         rank_scores(table, raw, scores)
         difficulty_table(table, {"rarity": scores}, joined)
         learn_subwords(table, model, SubwordSettings(sample=300), 1)
@@ -113,19 +123,21 @@ def test_a_corpus_in_small_blocks_gives_the_same_files(prepare, aligned, demo_pa
         Rarity(unit="piece"),
         Kenlm(side="both", sample=300),
         Norm(sample=300),
+        Lexical(sample=300),
+        Random(),
     ],
     ids=lambda scorer: scorer.kind,
 )
 def test_blocks_and_shards_change_no_score(score, demo_pairs, monkeypatch, tmp_path, scorer):
-    monkeypatch.setattr("gradatim.scoring.scorers.norm.MOST_EPOCHS", 2)
+    monkeypatch.setattr("gradatim.scoring.scorers.norm.scoring.MOST_EPOCHS", 2)
     sources, targets = zip(*demo_pairs[:500], strict=True)
     pieces = [list(source.encode()) for source in sources]
     text = {"source": sources, "target": targets, "source_ids": pieces, "target_ids": pieces}
-    whole, about = score(scorer, **text), stored_metadata(tmp_path / "out.parquet")
+    whole, about = score(scorer, **text), stored_metadata(tmp_path / "out.parquet")["scorer"]
     monkeypatch.setattr("gradatim.scoring.storage.tables.BLOCK_ROWS", 83)
     for shards in (None, 3, 9):
         assert score(scorer, shards, **text).equals(whole)
-        assert stored_metadata(tmp_path / "out.parquet") == about
+        assert stored_metadata(tmp_path / "out.parquet")["scorer"] == about
     assert whole["difficulty"].is_finite().all()
 
 

@@ -5,7 +5,7 @@ import torch
 import transformers
 
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.scorers.settings import Causal
+from gradatim.scoring.scorers.causal import Causal
 
 PIECES = ["<|endoftext|>", *string.ascii_lowercase, *"<|>Ġ"]
 

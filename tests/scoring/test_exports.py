@@ -12,15 +12,16 @@ from gradatim.scoring.exports.aligned import write_aligned_scores
 from gradatim.scoring.exports.opustrainer import write_opustrainer
 from gradatim.scoring.exports.paced import stream_paced
 from gradatim.scoring.exports.sorted_text import write_sorted_text, write_sorted_tsv
+from gradatim.scoring.scorers.inputs import Pairs
+from gradatim.scoring.scorers.length import Length
 from gradatim.scoring.scorers.running import score
-from gradatim.scoring.scorers.settings import Length
 
 PAIRS = 20_000
 
 
 def scored(folder):
     train, raw, scores = (folder / f"{name}.parquet" for name in ("train", "raw", "scores"))
-    score(train, raw, Length())
+    score(Length(), Pairs(train, folder / "fitted", folder / "parts"), raw)
     rank_scores(train, raw, scores)
     return train, raw, scores
 

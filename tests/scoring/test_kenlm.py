@@ -13,7 +13,7 @@ from gradatim.scoring.errors import InputError
 from gradatim.scoring.models.ngrams import query
 from gradatim.scoring.models.ngrams.index import NgramIndex
 from gradatim.scoring.models.ngrams.kneser_ney import discounts, estimate, write_arpa
-from gradatim.scoring.scorers.settings import Kenlm
+from gradatim.scoring.scorers.kenlm import Kenlm
 from gradatim.scoring.storage.hashing import text_hashes
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gradatim.scoring.curriculum.sentences import Sentences
 from gradatim.scoring.models import word_alignment
-from gradatim.scoring.scorers.settings import Lexical
+from gradatim.scoring.scorers.lexical import Lexical
 
 sentences = st.lists(st.integers(0, 3), max_size=5)
 

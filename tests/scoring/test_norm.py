@@ -7,8 +7,7 @@ import pytest
 from gradatim.scoring.curriculum.sentences import Sentences
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.models.skip_gram import word_vectors
-from gradatim.scoring.scorers import norm
-from gradatim.scoring.scorers.settings import Norm
+from gradatim.scoring.scorers.norm import Norm
 
 VECTORS = "3 2\nle 0.6 0.8\nchat 3 4\n. 0 0.5\n"
 
@@ -49,7 +48,7 @@ def test_what_cannot_score_is_refused(score, write, vectors, message):
 def test_learned_norms_put_an_unknown_word_last_and_ignore_file_order(
     score, demo_pairs, monkeypatch
 ):
-    monkeypatch.setattr(norm, "WANTED_WORDS", 500_000)
+    monkeypatch.setattr("gradatim.scoring.scorers.norm.scoring.WANTED_WORDS", 500_000)
     sources = ["le", "voisins", "zèbre", *(source for source, _ in demo_pairs)]
     found = score(Norm(), source=sources)["difficulty"]
     assert 0 < found[0] != found[1] and max(found[:2]) <= found[2]

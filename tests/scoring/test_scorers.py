@@ -1,6 +1,5 @@
-import subprocess
-import sys
 from math import log
+from typing import Literal
 
 import polars as pl
 import pytest
@@ -8,7 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.scorers.settings import File, Length, Random, Rarity
+from gradatim.scoring.scorers import base
+from gradatim.scoring.scorers.file import File
+from gradatim.scoring.scorers.length import Length
+from gradatim.scoring.scorers.random import Random
+from gradatim.scoring.scorers.rarity import Rarity
+from gradatim.scoring.scorers.registry import scorer_kinds
 from gradatim.scoring.storage.files import write_json
 from gradatim.scoring.text.word_counts import count_words
 from gradatim.scoring.text.words import words
@@ -57,9 +61,19 @@ def test_rarity_against_written_out_values(score):
     assert mean["difficulty"].to_list() == pytest.approx([(a + other) / 2, 0, (2 * a + other) / 3])
 
 
-def test_the_cheap_scorers_do_not_import_torch():
-    program = "import sys; from scoring.scorers import kenlm, length, rarity; print('torch' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
+def test_a_new_scorer_is_one_class(score, monkeypatch):
+    monkeypatch.setattr(base, "KINDS", kinds := dict(scorer_kinds()))
+
+    class Commas(base.SideScorer):
+        kind: Literal["commas"] = "commas"
+
+        def sentence_scorer(self, text):
+            return lambda sentences: sentences.str.count_matches(",")
+
+    table = score(
+        kinds["commas"](side="both"), shards=2, source=["a, b, c", "d"], target=["e, f", "g"]
+    )
+    assert table.drop("id").rows() == [(3, 2, 1), (0, 0, 0)]
 
 
 def test_scores_by_piece(score):
@@ -89,10 +103,12 @@ def test_imported_scores_that_do_not_fit_are_refused(score, write, tmp_path, con
         score(File(path=write("scores.txt", content)), source=["a", "b"])
 
 
-def test_imported_parquet_is_left_for_ranking_to_check(score, tmp_path):
-    theirs = pl.DataFrame({"id": [1, 0], "difficulty": [0.5, 2.0]})
-    theirs.write_parquet(tmp_path / "theirs.parquet")
-    assert score(File(path=str(tmp_path / "theirs.parquet")), source=["a", "b"]).equals(theirs)
+def test_imported_parquet_is_checked_and_put_in_order(score, tmp_path):
+    theirs = File(path=str(tmp_path / "theirs.parquet"))
+    pl.DataFrame({"id": [1, 0], "difficulty": [0.5, 2.0]}).write_parquet(theirs.path)
+    assert score(theirs, source=["a", "b"]).rows() == [(0, 2.0), (1, 0.5)]
+    with pytest.raises(InputError, match=r"theirs\.parquet: 1 ids are missing"):
+        score(theirs, source=["a", "b", "c"])
 
 
 def test_random_is_uniform_seeded_and_blind_to_order(score):

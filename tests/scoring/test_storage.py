@@ -1,13 +1,13 @@
 import pytest
 
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.storage.files import read_json, write_text, written_aside
+from gradatim.scoring.storage.files import atomic_path, read_json, write_text
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
     path = tmp_path / "a.txt"
     write_text(path, "old")
-    with pytest.raises(OSError, match="No space"), written_aside(path) as scratch:
+    with pytest.raises(OSError, match="No space"), atomic_path(path) as scratch:
         scratch.write_text("half")
         raise OSError("No space left on device")
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])

@@ -10,8 +10,7 @@ from gradatim.scoring.corpus.subwords import learn_subwords
 from gradatim.scoring.curriculum import shard_writer
 from gradatim.scoring.curriculum.ranking import rank_scores
 from gradatim.scoring.curriculum.sentences import Sentences
-from gradatim.scoring.scorers.running import score
-from gradatim.scoring.scorers.settings import Length
+from gradatim.scoring.scorers.length import Length
 from gradatim.train.models import build_model
 from gradatim.train.presets import PRESETS
 from gradatim.train.settings import TrainSettings
@@ -47,7 +46,7 @@ def brief():
 
 
 @pytest.fixture(scope="session")
-def make_shards(tmp_path_factory, demo_pairs):
+def make_shards(tmp_path_factory, demo_pairs, score_table):
     def make(joint):
         data = tmp_path_factory.mktemp("corpus")
         short = [pair for pair in demo_pairs if len(pair[1].split()) <= 8]
@@ -62,7 +61,7 @@ def make_shards(tmp_path_factory, demo_pairs):
         for model in models:
             learn_subwords(train, model, SubwordSettings(joint=joint), 1, model.name)
         encode_pairs(train, models, pieces, by_word=True)
-        score(train, raw, Length())
+        score_table(train, raw, Length())
         rank_scores(train, raw, scores)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(shard_writer, "SHARD_PAIRS", 500)

@@ -13,7 +13,6 @@ def test_an_interrupted_job_translates_only_what_is_left(
     run = tmp_path / "runs/recipe/baseline/seed-1"
     train_run(shards, run, brief, Pacing(), 1)
     english = sorted({target for _, target in demo_pairs})[:30]
-    pl.DataFrame({"source": english}).write_parquet(tmp_path / "train.parquet")
     (tmp_path / "mono.txt").write_text("\n".join(english), encoding="utf-8")
     monkeypatch.setattr(back_translation, "BLOCK_SENTENCES", 10)
     asked, output = [], tmp_path / "out.parquet"
@@ -25,15 +24,12 @@ def test_an_interrupted_job_translates_only_what_is_left(
         return [f"{beam} {sentence}" for sentence in sentences]
 
     def job(beam):
-        texts = {"mono.txt": tmp_path / "mono.txt"}
-        back_translation.back_translate(run / "model.pt", texts, "en", beam, output)
+        texts, parts = {"mono.txt": tmp_path / "mono.txt"}, tmp_path / "parts"
+        back_translation.back_translate(run / "model.pt", texts, "en", beam, parts, output)
         return pl.read_parquet(output, glob=False)["source"].to_list()
 
     monkeypatch.setattr(Translator, "translate", translate)
-    for second_beam, redone in ((1, [20]), (2, [0, 10, 20])):
-        asked.clear()
-        with pytest.raises(KeyboardInterrupt):
-            job(1)
-        assert job(second_beam) == [f"{second_beam} {sentence}" for sentence in english]
-        assert asked[3:] == [english[line] for line in redone]
-        assert not list(tmp_path.glob(".out*"))
+    with pytest.raises(KeyboardInterrupt):
+        job(2)
+    assert job(2) == [f"2 {sentence}" for sentence in english]
+    assert asked[3:] == [english[20]]

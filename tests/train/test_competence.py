@@ -8,13 +8,13 @@ import torch
 from gradatim.scoring.curriculum.pacing import Pacing
 from gradatim.scoring.storage.files import read_json
 from gradatim.scoring.text.word_counts import count_words
-from gradatim.train.engine.competence import follower
+from gradatim.train.engine.competence import earned_competence
 from gradatim.train.engine.run import train_run
 from gradatim.train.engine.validation import Validation, has_stalled
 
 
 def test_norm_pacing_against_written_out_values(model):
-    earned = follower(Pacing(initial=0.1, follows="norm"), model, None, None)
+    earned = earned_competence(Pacing(initial=0.1, follows="norm"), model, None, None)
     assert earned() == pytest.approx(0.1)
     for factor, expected in [(2, math.sqrt(0.99 / 2.5 + 0.01)), (2, 1), (0.1, 0.1)]:
         with torch.no_grad():
@@ -26,7 +26,9 @@ def test_perplexity_pacing_is_the_goal_over_the_present_perplexity():
     points = [(100, 10, 3.0), (200, 26, 2.5), (300, 28, 1.5), (400, 30, 1.0)]
     curve = [dict(zip(["step", "dev_bleu", "probe_loss"], point, strict=True)) for point in points]
     losses = iter([2 + math.log(4), 1.9])  # T is 250, where the loss was 2
-    earned = follower(Pacing(follows="perplexity"), None, lambda: next(losses), {"curve": curve})
+    earned = earned_competence(
+        Pacing(follows="perplexity"), None, lambda: next(losses), {"curve": curve}
+    )
     assert [earned(), earned()] == pytest.approx([0.25, 1])
 
 

@@ -10,7 +10,7 @@ from gradatim.scoring.curriculum.vocabulary import BOS, EOS, PAD
 from gradatim.scoring.hardware.selection import Hardware
 from gradatim.train.data.packing import pack
 from gradatim.train.data.sampled_softmax import Shortlister
-from gradatim.train.decoding.teacher_forcing import forced
+from gradatim.train.decoding.teacher_forcing import teacher_force
 from gradatim.train.decoding.test_set import positional_accuracy
 from gradatim.train.engine import loss
 from gradatim.train.models import build_model
@@ -93,7 +93,7 @@ def test_the_classic_model_equals_pytorchs_transformer():
 
 def test_forced_costs_and_accuracy(model, packed):
     sources, targets = [[4, 5], [6], [7, 8, 9]], [[9, 8, 7, 6], [], [5]]
-    found = forced(model, *map(Sentences.from_lists, (sources, targets)), Hardware(CPU))
+    found = teacher_force(model, *map(Sentences.from_lists, (sources, targets)), Hardware(CPU))
     for row, (source, target) in enumerate(zip(sources, targets, strict=True)):
         logits, labels = (
             model.logits(model(packed([source], [target]))),

@@ -1,5 +1,6 @@
 import copy
 
+import numpy as np
 import pytest
 import torch
 
@@ -29,6 +30,38 @@ def test_blocks_are_orthogonalised_apart_and_keep_the_updates_size():
     torch.testing.assert_close(found[:, :, 8:16], orthogonalised(matrices[:, :, 8:16]) / 2)
     assert found[0].norm() == pytest.approx(16**0.5, rel=0.2)
     assert orthogonalised_in_blocks(matrices, 7).equal(orthogonalised(matrices))
+
+
+def test_muons_steps_against_a_written_out_reference():
+    """In NumPy and float64, with the three polynomials applied to the singular values."""
+    torch.manual_seed(0)
+    layers = torch.nn.ModuleList(
+        torch.nn.Linear(*shape, bias=False) for shape in [(4, 8), (4, 8), (8, 4)]
+    )
+    settings = TrainSettings(learning_rate=0.1, momentum=0.8, weight_decay=0.5)
+    muon, _ = optimisers_for(layers, settings, torch.float32)
+    expected = [layer.weight.detach().double().numpy() for layer in layers]
+    momenta = [np.zeros_like(each) for each in expected]
+    for rate in (0.1, 0.05, 0.02):
+        for layer, weight, momentum in zip(layers, expected, momenta, strict=True):
+            layer.weight.grad = torch.randn_like(layer.weight)
+            gradient = layer.weight.grad.double().numpy()
+            momentum[:] = 0.8 * momentum + 0.2 * gradient
+            left, values, right = np.linalg.svd(
+                0.2 * gradient + 0.8 * momentum, full_matrices=False
+            )
+            values /= (values**4).sum() ** 0.25
+            for a, b, c in [
+                (7.6418, -21.4912, 15.4818),
+                (3.1998, -2.3559, 0.4799),
+                (2.2179, -1.573, 0.3971),
+            ]:
+                values = a * values + b * values**3 + c * values**5
+            scale = 2**0.5 if weight.shape == (8, 4) else 1
+            weight[:] = (1 - 0.5 * rate) * weight - rate * scale * (left * values) @ right
+        muon.step(rate / 0.1)
+    for layer, weight in zip(layers, expected, strict=True):
+        assert layer.weight.detach().numpy() == pytest.approx(weight, abs=1e-4)
 
 
 @pytest.mark.parametrize("name", ["adam", "amsgrad"])

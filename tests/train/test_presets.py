@@ -60,5 +60,5 @@ def test_each_architecture_learns_when_scaled_down(shards, make_shards, tmp_path
     )
     assert found["test_bleu"] == pytest.approx(sacrebleu.corpus_bleu(lines, references).score)
     assert found["test_chrf"] == pytest.approx(sacrebleu.corpus_chrf(lines, references).score)
-    assert found["test_bleu"] > 60
+    assert found["test_bleu"] > 85
     assert 0.5 < found["generated_accuracy"] <= found["forced_accuracy"] + 0.02

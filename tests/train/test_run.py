@@ -146,7 +146,8 @@ def test_a_copied_shard_folder_trains_without_the_workflows_libraries(shards, tm
     shutil.copytree(shards, tmp_path / "shards")
     program = """
 import sys
-sys.modules.update(dict.fromkeys(["polars", "pydantic", "snakemake", "scipy", "gradatim.workflow", "xxhash", "yaml"]))
+absent = ["polars", "pydantic", "snakemake", "scipy", "gradatim.workflow", "xxhash", "yaml"]
+sys.modules.update(dict.fromkeys(absent))
 sys.argv[1:] = ["shards", "run", "--train", '{"width": 16, "steps": 2, "evaluations": 1}']
 import gradatim.train.__main__
 """

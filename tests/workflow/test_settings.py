@@ -1,14 +1,13 @@
 import hashlib
 import json
-import shutil
+import subprocess
+import sys
 
 import pytest
 import yaml
 
 from gradatim.scoring.errors import InputError
-from gradatim.workflow import code_digest
 from gradatim.workflow.jobs.plan import Plan
-from gradatim.workflow.jobs.run_plan import RunPlan
 from gradatim.workflow.settings.config import load_settings
 from gradatim.workflow.settings.config_file import holds_settings
 
@@ -16,7 +15,7 @@ MINE = "corpora: {mine: {languages: [fr, en], train: [%s]%s}}"
 
 
 def plan(text):
-    return Plan(load_settings(yaml.safe_load(text)), lambda path: False)
+    return Plan(load_settings(yaml.safe_load(text)))
 
 
 @pytest.mark.parametrize(
@@ -26,6 +25,9 @@ def plan(text):
         ("train: {stpes: 4}", "train: unknown key 'stpes'. Did you mean 'steps'"),
         ("train: {steps: 0}", "`steps` must be above 0"),
         ("train: {steps: many}", "train.steps: .*integer.*'many'"),
+        ("train: {steps: 1000000000000}", "at most 20,000,000"),
+        ("train: {width: 1000000}", "at most 32,768"),
+        ("scorers: {x: 5}", "give settings such as"),
         ("train: {width: 30}", "multiple of twice `heads`"),
         ("train: {preset: tinny}", "Did you mean 'tiny'"),
         ("train: {dropout: 1}", "`dropout` must be at least 0 and below 1"),
@@ -77,7 +79,7 @@ def test_bad_settings_name_the_key_and_the_nearest(text, message):
 )
 def test_language_codes(written, key, standard):
     text = f"corpora: {{mine: {{languages: [{written}, EN], train: [{{en: b, {key}: a}}]}}}}"
-    corpus = plan(text).corpus("mine")
+    corpus = plan(text).corpora["mine"]
     assert corpus.languages == (standard, "en")
     assert corpus.train[0].files(corpus.languages) == [("a", None), ("b", None)]
 
@@ -85,10 +87,12 @@ def test_language_codes(written, key, standard):
 def test_the_settings_file_as_yaml(tmp_path):
     path = tmp_path / "config.yaml"
     assert not holds_settings(path)
-    for text, holds in {"# seeds: [1]\n": False, "a: &x [*x]\n": True}.items():
+    for text, holds in {"# seeds: [1]\n": False, "a: &x [1]\nb: *x\n": True}.items():
         path.write_text(text)
         assert holds_settings(path) == holds
     faults = {
+        "a: &x [*x]\n": "over 200,000 values",
+        "a: " + "[" * 5000 + "]" * 5000: "nested too deeply",
         "a:\n  - {fr: x,\n     fr: y}\n": "line 3: 'fr' is given twice",
         "a: 1\nb: [\n": "line 3",
     }
@@ -102,26 +106,26 @@ def test_any_tatoeba_pair_and_either_direction():
     both = plan(
         "corpora: {a: {based_on: tatoeba, languages: [fr, de]}, b: {based_on: envi, languages: [vi, en]}}"
     )
-    assert json.loads(both.download("a", "de-fr.txt.zip"))["urls"][0].endswith(
-        "/moses/de-fr.txt.zip"
-    )
+    assert both.corpora.download("a", "de-fr.txt.zip").urls[0].endswith("/moses/de-fr.txt.zip")
     members = [
         [member for _, member in corpus.train[0].files(corpus.languages)]
-        for corpus in map(both.corpus, "ab")
+        for corpus in (both.corpora["a"], both.corpora["b"])
     ]
     assert members == [["Tatoeba.de-fr.fr", "Tatoeba.de-fr.de"], ["train.vi", "train.en"]]
 
 
 def test_a_built_in_can_be_adjusted_or_replaced():
-    assert plan("corpora: {demo: {clean: false}}").corpus("demo").synthetic
-    assert not plan("corpora: {demo: {languages: [fr, en], train: a.csv}}").corpus("demo").synthetic
+    assert plan("corpora: {demo: {clean: false}}").corpora["demo"].synthetic
+    assert (
+        not plan("corpora: {demo: {languages: [fr, en], train: a.csv}}").corpora["demo"].synthetic
+    )
 
 
 @pytest.mark.parametrize(
     "name, power", [("linear", 1), ("sqrt", 2), ("root-3", 3), ("root5", 5), ("root-1-5", 1.5)]
 )
 def test_pacing_names(name, power):
-    assert RunPlan(plan("{}")).pacing(name).power == power
+    assert plan("{}").runs.pacing(name).power == power
 
 
 @pytest.mark.parametrize(
@@ -140,30 +144,30 @@ def test_pacing_names(name, power):
     ],
 )
 def test_an_override_sets_aside_what_it_replaces(text, expected):
-    training = vars(RunPlan(plan(text)).recipe("fren").settings)
+    training = vars(plan(text).runs.recipe("fren").settings)
     assert {key: training[key] for key in expected} == expected
 
 
 def test_a_run_is_named_for_the_settings_that_differ_from_the_defaults():
     micro = {"batch_tokens": 600, "decoder_layers": 1, "ffn_width": 192, "steps": 150, "width": 64}
     name = f"micro-{hashlib.sha256(json.dumps([*micro.items()]).encode()).hexdigest()[:8]}"
-    assert RunPlan(plan("{}")).recipe("demo").name == name
+    assert plan("{}").runs.recipe("demo").name == name
 
 
 def test_the_corpus_chooses_the_default_preset():
-    runs = RunPlan(plan(MINE % ("a.csv", "")))
+    runs = plan(MINE % ("a.csv", "")).runs
     found = [runs.recipe(name).name.partition("-")[0] for name in ("mine", "fren", "envi", "ende")]
     assert found == ["tiny", "tiny", "small", "base"]
 
 
 def test_a_preset_brings_its_subwords_and_beam_unless_they_are_set():
-    runs = RunPlan(plan("train: {preset: kulokoski}"))
+    runs = plan("train: {preset: kulokoski}").runs
     assert (runs.subwords("fren")["size"], len(runs.subword_models("fren")), runs.beam("fren")) == (
         32000,
         2,
         1,
     )
-    runs = RunPlan(plan("{train: {preset: kulokoski}, subwords: {size: 500}, decode: {beam: 3}}"))
+    runs = plan("{train: {preset: kulokoski}, subwords: {size: 500}, decode: {beam: 3}}").runs
     assert (runs.subwords("fren")["size"], len(runs.subword_models("fren")), runs.beam("fren")) == (
         500,
         2,
@@ -172,11 +176,9 @@ def test_a_preset_brings_its_subwords_and_beam_unless_they_are_set():
 
 
 def test_variants_and_shorter_budgets():
-    runs = RunPlan(
-        plan(
-            "{train: {heads: 2}, variants: {v: {epochs: 4}}, budgets: 0.25, curriculum: {steps: 40}}"
-        )
-    )
+    runs = plan(
+        "{train: {heads: 2}, variants: {v: {epochs: 4}}, budgets: 0.25, curriculum: {steps: 40}}"
+    ).runs
     short = runs.recipe("fren", "v", 0.25)
     assert (short.settings.steps, short.settings.epochs, short.settings.heads) == (None, 1, 2)
     assert runs.arm_pacing("fren", short.name, "length_sqrt").steps == 10
@@ -184,24 +186,13 @@ def test_variants_and_shorter_budgets():
     assert runs.needs_baseline("fren", short.name, "length_perplexity")
 
 
-@pytest.mark.parametrize(
-    "edited, expected",
-    [
-        ("scoring/words.py", [1, 0, 0]),
-        ("scoring/curriculum/sampler.py", [0, 1, 0]),
-        ("workflow/report/page.html.j2", [0, 0, 1]),
-    ],
-)
-def test_a_rules_code_digest_covers_its_imports_and_no_more(
-    monkeypatch, tmp_path, edited, expected
-):
-    modules = ("scoring.scorers.rarity", "train.run", "workflow.report.index_page")
-    before = [code_digest.code_digest(module) for module in modules]
-    for package in ("scoring", "train", "workflow"):
-        shutil.copytree(code_digest.ROOT / package, tmp_path / package)
-    with (tmp_path / edited).open("a") as stream:
-        stream.write("#")
-    monkeypatch.setattr(code_digest, "ROOT", tmp_path)
-    monkeypatch.setattr(code_digest, "_source", code_digest._source.__wrapped__)
-    after = map(code_digest.code_digest, modules)
-    assert [new != old for new, old in zip(after, before, strict=True)] == expected
+def test_the_snakefile_and_the_package_import_nothing_heavy():
+    modules = "binding, corpus, exports, reports, scores, training"
+    program = f"""
+import sys, gradatim
+from gradatim.workflow.jobs import {modules}
+from gradatim.workflow.settings.config import load_settings
+binding.Plan(load_settings({{}}))
+print({{"torch", "polars", "numpy", "pyarrow"}} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

@@ -47,7 +47,7 @@ def pack(
     share: bool,
     fixed_shape: bool = False,
 ) -> Batch:
-    """Sources end in EOS; decoder inputs start with BOS, and their labels end in EOS."""
+    """Lays pairs out in rows. Sources and labels end in EOS, and decoder inputs start with BOS."""
     lengths = sources.lengths + 1, targets.lengths + 1
     labels = _with_end(targets)
     shifted = np.roll(labels, 1)
@@ -71,7 +71,7 @@ def pack(
 
 
 def _rounded_up(tokens: int) -> int:
-    """To the next of eight sizes between one power of two and the next."""
+    """Rounds up to one of eight sizes between each power of two and the next."""
     step = 1 << max(0, tokens.bit_length() - 4)
     return step * math.ceil(tokens / step)
 
@@ -103,7 +103,7 @@ def _dealt_to_rows(
 
 
 def _one_to_a_row(_: NDArray[np.int64], target_lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Longest target first."""
+    """Gives each pair a row of its own, longest target first."""
     placed = np.zeros((3, len(target_lengths)), dtype=np.int64)
     placed[0, np.argsort(-target_lengths, kind="stable")] = np.arange(len(target_lengths))
     return placed
@@ -158,7 +158,7 @@ def _positions_within(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def to_device(array: NDArray[np.generic], device: torch.device) -> Tensor:
-    """Only a copy from pinned memory lets the host run ahead of a GPU."""
+    """Moves an array to the device, from pinned memory so that the host need not wait for a GPU."""
     tensor = torch.from_numpy(array)
     if device.type == "cuda":
         return tensor.pin_memory().to(device, non_blocking=True)

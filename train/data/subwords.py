@@ -20,5 +20,5 @@ class Subwords:
         return Vocabulary(self.target_model or self.source_model)
 
     def sizes(self) -> tuple[int, ...]:
-        """One size if joint; otherwise the source's and the target's."""
+        """Returns the size of the joint vocabulary, or those of the source's and the target's."""
         return (self.source.size, self.target.size) if self.target_model else (self.source.size,)

@@ -72,7 +72,7 @@ def beam_search(decoding: Decoding, limits: Tensor, beam: int) -> list[list[int]
 
 
 def _best_continuations(scores: Tensor, next_scores: Tensor, beam: int) -> tuple[Tensor, ...]:
-    """Their scores, the hypotheses that they continue, and their tokens: each [sentences, beam].
+    """Returns the best scores, the hypotheses that they continue, and their tokens: [sentences, beam].
 
     They lie in the blocks of the vocabulary that have the highest peaks. A block's peak is found
     many times faster than `topk` can go through it.

@@ -20,7 +20,7 @@ BATCH_PIECES = {"cpu": 4000, "gpu": 25_000}
 
 @contextmanager
 def inference(model: Model, hardware: Hardware) -> Iterator[None]:
-    """No dropout and no gradients, even for a model that is being trained."""
+    """Switches off dropout and gradients, even for a model that is being trained."""
     was_training = model.training
     try:
         with torch.inference_mode(), hardware.autocast():
@@ -31,8 +31,8 @@ def inference(model: Model, hardware: Hardware) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Forced:
-    """By pair. Tokens include EOS, and costs are in nats, without label smoothing."""
+class TeacherForcing:
+    """Sums for each pair. Tokens include EOS, and costs are in nats, without label smoothing."""
 
     costs: NDArray[np.float64]
     correct: NDArray[np.float64]
@@ -45,7 +45,9 @@ class Forced:
         return float(self.correct.sum() / self.tokens.sum())
 
 
-def forced(model: Model, sources: Sentences, targets: Sentences, hardware: Hardware) -> Forced:
+def teacher_force(
+    model: Model, sources: Sentences, targets: Sentences, hardware: Hardware
+) -> TeacherForcing:
     tokens = targets.lengths + 1
     order = np.argsort(tokens, kind="stable")
     batches = np.cumsum((tokens + sources.lengths)[order]) // BATCH_PIECES[hardware.kind]
@@ -67,4 +69,4 @@ def forced(model: Model, sources: Sentences, targets: Sentences, hardware: Hardw
     with inference(model, hardware):
         for rows in np.split(order, np.flatnonzero(np.diff(batches)) + 1):
             sums[:, rows] = np.hstack(list(within_memory(summed, rows.tolist())))
-    return Forced(sums[0], sums[1], tokens)
+    return TeacherForcing(sums[0], sums[1], tokens)

@@ -13,10 +13,9 @@ from gradatim.scoring.curriculum.shard_folder import ShardFolder
 from gradatim.scoring.curriculum.vocabulary import EOS
 from gradatim.scoring.storage.arrow import write_arrow
 from gradatim.scoring.storage.files import write_json, write_text
-from gradatim.train.decoding.teacher_forcing import forced
+from gradatim.train.decoding.teacher_forcing import teacher_force
 from gradatim.train.decoding.translate import Pieces, Translator
 from gradatim.train.engine.checkpoints import Checkpoint
-from gradatim.train.engine.resume import discard_resume_files
 from gradatim.train.evaluation.metrics import Bleu, chrf
 
 # Attention is shown for the sentences nearest these lengths, in source pieces.
@@ -31,7 +30,7 @@ def decode_test(
     scores: Path,
     tokeniser: str | None = None,
 ) -> None:
-    """Each sentence's BLEU counts go in a Parquet table beside `scores`."""
+    """Writes the translations and their scores, with each sentence's BLEU counts in a table beside them."""
     folder = ShardFolder(shards)
     test = folder.held_out("test")
     translator = Checkpoint.load(model).translator()
@@ -49,7 +48,7 @@ def decode_test(
     sentences = pa.Table.from_pylist(metric.by_sentence(translations))
     write_arrow(sentences, scores.with_suffix(".parquet"))
     sources, targets = translator.encode(test.sources, test.references)
-    taught = forced(translator.model, sources, targets, translator.hardware)
+    taught = teacher_force(translator.model, sources, targets, translator.hardware)
     outputs = [[piece for _, output in parts for piece in output] for parts in found]
     write_json(
         scores,
@@ -63,11 +62,11 @@ def decode_test(
             "forced_accuracy": taught.accuracy(),
             "generated_accuracy": positional_accuracy(outputs, targets),
             "beam": beam,
+            "tested_on": {"shards": folder.digest(), **folder.shared_digests()},
             "decode_seconds": seconds,
             "attention": _attention(translator, [parts[0] for parts in found if parts]),
         },
     )
-    discard_resume_files(model.parent)
     print(f"{model.parent}: test BLEU {bleu:.2f}", file=sys.stderr)
 
 
@@ -81,7 +80,7 @@ def positional_accuracy(outputs: list[Pieces], references: Sentences) -> float:
 
 
 def _attention(translator: Translator, pairs: list[tuple[Pieces, Pieces]]) -> list[dict[str, Any]]:
-    """Chosen by the source alone, so that all runs show the same sentences."""
+    """Returns attention maps for sentences chosen by their source, so that all runs show the same ones."""
     chosen = {
         min(range(len(pairs)), key=lambda row: abs(len(pairs[row][0]) - length)): None
         for length in ATTENTION_LENGTHS

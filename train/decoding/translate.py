@@ -1,4 +1,4 @@
-"""Text in, text out."""
+"""Translates sentences with a model and its subwords, in batches of like length."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -55,7 +55,7 @@ class Translator:
         return " ".join(decoded.split())  # byte pieces can spell a line break
 
     def encode(self, sources: Sequence[str], targets: Sequence[str]) -> tuple[Sentences, Sentences]:
-        """Cut as they would be in training."""
+        """Turns pairs into subword ids, cut to the length that training allows."""
         return (
             Sentences.from_lists(self.subwords.source.encode(sources)).cut(
                 self.settings.max_pieces
@@ -71,9 +71,9 @@ class Translator:
             batch = self.model.batch(Sentences.from_lists([source]), Sentences.from_lists([output]))
             weights = self.model.attention(batch)
         return {
-            "source_pieces": self.subwords.source.spelt([*source, EOS]),
-            "input_pieces": self.subwords.target.spelt([BOS, *output]),
-            "output_pieces": self.subwords.target.spelt([*output, EOS]),
+            "source_pieces": self.subwords.source.spell([*source, EOS]),
+            "input_pieces": self.subwords.target.spell([BOS, *output]),
+            "output_pieces": self.subwords.target.spell([*output, EOS]),
             "weights": {
                 kind: maps.cpu().double().round(decimals=3).tolist()
                 for kind, maps in weights.items()
@@ -112,7 +112,7 @@ class Translator:
 
 
 def _batches(sources: list[Pieces], budget: int) -> Iterator[list[int]]:
-    """Numbers of sentences of like length, longest first."""
+    """Yields batches of indices of sentences of like length, longest first."""
     order = sorted(range(len(sources)), key=lambda number: -len(sources[number]))
     start = 0
     while start < len(order):

@@ -22,7 +22,7 @@ class Budget:
 
     @classmethod
     def of(cls, settings: TrainSettings, pairs: int, tokens: int) -> "Budget":
-        """For a corpus of this many pairs and target tokens."""
+        """Works out the budget for a corpus of this many pairs and target tokens."""
         by_sentences = settings.batch_sentences is not None
         batch = (settings.batch_sentences or settings.batch_tokens or 0) * settings.accumulation
         epoch_steps = (pairs if by_sentences else tokens) / batch
@@ -35,7 +35,7 @@ class Budget:
         return cls(steps, steps, batch, by_sentences, dropout, settings.patience)
 
     def matched_to(self, baseline: Mapping[str, Any]) -> "Budget":
-        """The baseline's updates and tokens. Easy sentences are short, so equal counts would cheat."""
+        """Returns a budget of the baseline's updates and tokens, since easy sentences are shorter."""
         batch = baseline["target_tokens"] / baseline["steps"] if self.by_sentences else self.batch
         return Budget(self.steps, baseline["steps"], batch, False, self.dropout)
 

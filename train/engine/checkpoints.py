@@ -1,6 +1,8 @@
 """A trained model in one file, with its settings and subwords. Loading runs no pickled code."""
 
 import pickle
+import zipfile
+import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,15 @@ from gradatim.train.models import build_model
 from gradatim.train.settings import TrainSettings
 
 MODEL = "model.pt"
+_DAMAGE = (
+    RuntimeError,
+    EOFError,
+    OSError,
+    ValueError,
+    pickle.UnpicklingError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 def hardware_for(settings: TrainSettings, vocabulary: int) -> Hardware:
@@ -31,8 +42,11 @@ def save_tensors(content: dict[str, Any], path: Path) -> None:
 
 def load_tensors(path: Path) -> dict[str, Any]:
     try:
+        with zipfile.ZipFile(path) as archive:  # torch writes checksums, but does not check them
+            if archive.testzip():
+                raise zipfile.BadZipFile
         content = torch.load(path, map_location="cpu", weights_only=True)
-    except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as error:
+    except _DAMAGE as error:
         raise InputError(f"{path} is damaged, or is not a gradatim checkpoint.") from error
     if not isinstance(content, dict) or "format" not in content:
         raise InputError(f"{path} is not a gradatim checkpoint.")

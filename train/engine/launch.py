@@ -32,7 +32,7 @@ def launch(
     seed: int,
     baseline: Path | None,
     label: str,
-    tensorboard: bool,
+    tensorboard: Path | None,
 ) -> None:
     arguments = {
         "train": json.dumps(asdict(settings)),
@@ -40,6 +40,7 @@ def launch(
         "seed": seed,
         "baseline": baseline,
         "label": label,
+        "tensorboard-folder": tensorboard,
     }
     # -P keeps the user's own files from shadowing libraries.
     command = [
@@ -51,7 +52,6 @@ def launch(
         str(folder.absolute()),
     ]
     command += [f"--{name}={value}" for name, value in arguments.items() if value is not None]
-    command += ["--tensorboard"] * tensorboard
     with TemporaryDirectory() as private, ThreadPoolExecutor(settings.processes) as pool:
         shared = {**_environment(settings, shards), RENDEZVOUS: f"{private}/store"}
         processes = [

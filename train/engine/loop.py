@@ -27,7 +27,7 @@ from gradatim.train.engine.cuda_graphs import GraphedBackward
 from gradatim.train.engine.loss import Labels, projected_cross_entropy
 from gradatim.train.engine.loss_scaling import LossScale
 from gradatim.train.engine.optimisers import optimisers_for
-from gradatim.train.engine.parallel import Team
+from gradatim.train.engine.parallel import ProcessGroup
 from gradatim.train.engine.schedules import rate_factor
 from gradatim.train.models import build_model
 from gradatim.train.settings import TrainSettings
@@ -45,7 +45,7 @@ class Trainer:
         pacing: Pacing,
         seed: int,
         hardware: Hardware,
-        team: Team | None = None,
+        group: ProcessGroup | None = None,
     ) -> None:
         # Made on the CPU from the seed alone, so that all arms start from the same weights.
         torch.manual_seed(seed)
@@ -61,7 +61,7 @@ class Trainer:
         if settings.cuda_graphs and self._has_fixed_shapes and hardware.device.type == "cuda":
             self._run_backward = GraphedBackward(self._backward, self._parameters)
         self._pairs, self._settings, self._budget = pairs, settings, budget
-        self._seed, self._hardware, self._team = seed, hardware, team or Team()
+        self._seed, self._hardware, self._group = seed, hardware, group or ProcessGroup()
         self._parts = settings.accumulation
         counted = np.ones_like if budget.by_sentences else pairs.target_tokens
         self.sampler = Sampler(len(pairs), pacing, budget.batch, seed, counted)
@@ -71,7 +71,7 @@ class Trainer:
             else None
         )
         self._reader = ThreadPoolExecutor(1)
-        self._reader.submit(self._read_ahead, self.sampler.twin())
+        self._reader.submit(self._read_ahead, self.sampler.copy())
         self.data_seconds = 0.0  # spent drawing, reading and packing pairs
         self.served = np.zeros((budget.last_step, len(SERVED_COLUMNS)))
         # Summed on the device: reading it at each update would make a GPU wait.
@@ -80,12 +80,12 @@ class Trainer:
 
     @property
     def step(self) -> int:
-        """The updates done."""
+        """The number of updates done."""
         return self.sampler.position.step
 
     @property
     def competence(self) -> float:
-        """At the last update."""
+        """The competence at the last update."""
         return float(self.served[self.step - 1, 0])
 
     def target_tokens(self) -> int:
@@ -107,7 +107,7 @@ class Trainer:
         with self._waiting():
             draw = next(self.sampler)
             targets = self._pairs.targets.select(draw.rows)
-            self._reader.submit(self._read_ahead, self.sampler.twin())
+            self._reader.submit(self._read_ahead, self.sampler.copy())
         percentiles, tokens = (draw.rows + 1) / len(self._pairs), int((targets.lengths + 1).sum())
         self.served[step] = draw.competence, percentiles.mean(), percentiles.max(), tokens
         # Chance comes from the seed and the step alone, so a resumed run needs no generator's state.
@@ -119,10 +119,10 @@ class Trainer:
                     targets, random, self._hardware.device, self._has_fixed_shapes
                 )
         if self._budget.dropout or settings.bigram_dropout:
-            torch.manual_seed(int(random.integers(2**31)) + self._team.rank)
+            torch.manual_seed(int(random.integers(2**31)) + self._group.rank)
 
         loss = self._gradients_that_fit(self._share(draw.rows), tokens, shortlist)
-        self.loss += self._team.add_up(loss, self._parameters)
+        self.loss += self._group.all_reduce(loss, self._parameters)
         self._loss_scale.unscale(self._parameters)
 
     def _read_ahead(self, sampler: Sampler) -> None:
@@ -138,14 +138,14 @@ class Trainer:
         self.data_seconds += time.perf_counter() - started
 
     def _share(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-        """This process's rows. Dealt by length, all shares take about as long."""
+        """Returns this process's rows. They are dealt by length, so that all processes take about as long."""
         by_length = rows[np.argsort(self._pairs.target_tokens(rows), kind="stable")]
-        return by_length[self._team.rank :: self._team.size]
+        return by_length[self._group.rank :: self._group.size]
 
     def _gradients_that_fit(
         self, rows: NDArray[np.int64], tokens: int, shortlist: Shortlist | MaskedShortlist | None
     ) -> Tensor:
-        """The summed loss. An update that is too large is taken in more parts, to the same effect."""
+        """Takes the gradient, in more parts if memory runs out, and returns the summed loss."""
         while True:
             try:
                 loss = torch.zeros((), device=self._hardware.device)

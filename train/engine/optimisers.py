@@ -16,7 +16,7 @@ _TINY = 1e-12
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
-    """[count, rows, columns] with the singular values moved near to 1."""
+    """Moves the singular values of [count, rows, columns] matrices near to 1, by Newton-Schulz steps."""
     tall = matrices.shape[1] > matrices.shape[2]
     wide = matrices.mT if tall else matrices
     wide = wide / (wide.norm(dim=(1, 2), keepdim=True) + _TINY)
@@ -33,7 +33,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 
 def orthogonalised_in_blocks(matrices: Tensor, block: int | None) -> Tensor:
-    """Slices of the longer side, each by itself: far cheaper, and in a small model as good."""
+    """Orthogonalises slices of the longer side separately, which is far cheaper."""
     is_wide = matrices.shape[1] < matrices.shape[2]
     tall = matrices.mT if is_wide else matrices
     _, longer, shorter = tall.shape

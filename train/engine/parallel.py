@@ -21,43 +21,43 @@ LAUNCHER, RENDEZVOUS = "GRADATIM_LAUNCHER", "GRADATIM_RENDEZVOUS"
 
 
 def is_launched() -> bool:
-    """By `launch`, or by the user's own torchrun."""
+    """Whether this process was started by `launch`, or by the user's own torchrun."""
     return LAUNCHER in os.environ or "TORCHELASTIC_RUN_ID" in os.environ
 
 
 def _end_with_launcher(launcher: int) -> None:
-    """A launcher cannot stop its processes if it is killed itself."""
+    """Ends this process when its launcher ends, since a killed launcher cannot stop it."""
     while os.getppid() == launcher:
         time.sleep(0.2)
     os._exit(1)
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     rank: int = 0
     size: int = 1
 
     @classmethod
-    def join(cls, device: torch.device) -> "Team":
-        """The processes that were started together, or this one alone."""
+    def join(cls, device: torch.device) -> "ProcessGroup":
+        """Joins the processes that were started together, or makes a group of this one alone."""
         if not is_launched() or os.environ["WORLD_SIZE"] == "1":
             return cls()
         launcher = int(os.environ.get(LAUNCHER, os.getppid()))
         threading.Thread(target=_end_with_launcher, args=[launcher], daemon=True).start()
-        team, path = (
+        group, path = (
             cls(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])),
             os.getenv(RENDEZVOUS),
         )
         backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
-        store = distributed.FileStore(path, team.size) if path else None  # type: ignore[attr-defined]
-        distributed.init_process_group(backend, None, PATIENCE, team.size, team.rank, store)
-        return team
+        store = distributed.FileStore(path, group.size) if path else None  # type: ignore[attr-defined]
+        distributed.init_process_group(backend, None, PATIENCE, group.size, group.rank, store)
+        return group
 
     @property
-    def leads(self) -> bool:
+    def is_main(self) -> bool:
         return self.rank == 0
 
-    def add_up(self, loss: Tensor, parameters: Sequence[Tensor]) -> Tensor:
+    def all_reduce(self, loss: Tensor, parameters: Sequence[Tensor]) -> Tensor:
         """Gives each process the sum of all their gradients, and of their losses."""
         if self.size == 1:
             return loss
@@ -70,14 +70,14 @@ class Team:
             parameter.grad = part.view_as(parameter)
         return flat[-1].clone()
 
-    def agree[Value](self, value: Value) -> Value:
-        """The first process's value."""
+    def broadcast[Value](self, value: Value) -> Value:
+        """Returns the main process's value, in every process."""
         values = [value]
         if self.size > 1:
             distributed.broadcast_object_list(values, device=torch.device("cpu"))
         return values[0]
 
-    def disband(self) -> None:
+    def close(self) -> None:
         if self.size > 1:
             distributed.barrier()
             distributed.destroy_process_group()

@@ -1,6 +1,5 @@
 """Progress as plain lines, and for TensorBoard. Several runs share a terminal, where bars would clash."""
 
-import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -57,18 +56,19 @@ def _clock(seconds: float) -> str:
 
 @contextmanager
 def tensorboard_writer(
-    run: Path, curve: Sequence[Point], wanted: bool
+    folder: Path | None, curve: Sequence[Point]
 ) -> Iterator[Callable[[Point], None]]:
-    """The log starts anew from `curve`, so that it never mixes in an abandoned run's points."""
-    if not wanted:
+    """Yields a function that logs a point. The log starts anew from `curve`, without abandoned points."""
+    if folder is None:
         yield lambda _: None
         return
     try:
         from torch.utils.tensorboard import SummaryWriter
     except ImportError as error:
         raise InputError("`tensorboard: true` needs a package: pip install tensorboard") from error
-    shutil.rmtree(run / "tensorboard", ignore_errors=True)
-    with SummaryWriter(run / "tensorboard") as writer:
+    for earlier in folder.glob("events.out.tfevents.*"):
+        earlier.unlink()
+    with SummaryWriter(folder) as writer:
 
         def log(point: Point) -> None:
             for name in LOGGED:

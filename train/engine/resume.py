@@ -1,10 +1,6 @@
-"""The state of an unfinished run.
-
-It lies in a folder that no rule declares, since Snakemake deletes a job's outputs before it starts.
-"""
+"""The state of an unfinished run, saved often enough to lose little and seldom enough to cost little."""
 
 import hashlib
-import json
 import shutil
 import sys
 import time
@@ -18,17 +14,12 @@ FOLDER = "resume"
 EVERY_SECONDS, SAVES_A_RUN = 30.0, 20
 # A large state is saved less often than that, so that saving takes at most this share of the time.
 SAVING_SHARE = 0.015
-_ROOT = Path(__file__).parents[2]
 
 
 class ResumeFile:
-    def __init__(self, run: Path, identity: dict[str, Any], steps: int) -> None:
-        """Only a run with the same `identity`, and the same code, finds the same file."""
-        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode())
-        for package in ("train", "scoring/curriculum"):
-            for module in sorted((_ROOT / package).rglob("*.py")):
-                digest.update(module.read_bytes())
-        self._path = run / FOLDER / f"{digest.hexdigest()[:16]}.pt"
+    def __init__(self, run: Path, identity: str, steps: int) -> None:
+        """Only a run with the same `identity` finds the same file."""
+        self._path = run / FOLDER / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.pt"
         self._every_steps = max(1, steps // SAVES_A_RUN)
         self._saved_at, self._save_seconds = time.monotonic(), 0.0
 
@@ -55,5 +46,4 @@ class ResumeFile:
 
 
 def discard_resume_files(run: Path) -> None:
-    """For the job after training. Until Snakemake has noted a job as done, it may yet redo it."""
     shutil.rmtree(run / FOLDER, ignore_errors=True)

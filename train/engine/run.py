@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import os
 import sys
 import time
 from dataclasses import asdict, dataclass, field
@@ -17,15 +18,15 @@ from gradatim.scoring.curriculum.shard_folder import ShardFolder
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.storage.arrow import write_arrow
 from gradatim.scoring.storage.files import read_json, write_json
-from gradatim.train.cost import THREAD_FLOPS, training_flops
+from gradatim.train.cost import STATE_BYTES_A_WEIGHT, THREAD_FLOPS, stored_weights, training_flops
 from gradatim.train.data.subwords import Subwords
 from gradatim.train.decoding.translate import Translator
-from gradatim.train.engine.budget import Budget
 from gradatim.train.engine.checkpoints import MODEL, Checkpoint, hardware_for
-from gradatim.train.engine.competence import LOOKS_A_RUN, follower, settled
+from gradatim.train.engine.competence import LOOKS_A_RUN, earned_competence
+from gradatim.train.engine.identity import RunIdentity
 from gradatim.train.engine.launch import launch
 from gradatim.train.engine.loop import SERVED_COLUMNS, Trainer
-from gradatim.train.engine.parallel import Team, is_launched
+from gradatim.train.engine.parallel import ProcessGroup, is_launched
 from gradatim.train.engine.progress import Progress, rough_duration, tensorboard_writer
 from gradatim.train.engine.resume import ResumeFile
 from gradatim.train.engine.validation import Point, Validation, has_stalled, is_best
@@ -40,11 +41,12 @@ def train_run(
     seed: int,
     baseline: Path | None = None,
     label: str = "training",
-    tensorboard: bool = False,
+    tensorboard: Path | None = None,
 ) -> None:
     """Writes model.pt, run.json and served.parquet, carrying on from where any earlier call stopped.
 
-    A `baseline` run.json sets the token budget, and the pacing's T if that has none.
+    A `baseline` run.json sets the token budget, and the pacing's T if that has none. `tensorboard` is a
+    folder to log in.
     """
     if settings.processes > 1 and not is_launched():
         launch(shards, folder, settings, pacing, seed, baseline, label, tensorboard)
@@ -76,76 +78,69 @@ class Run:
         self._folder, self._settings, self._label = folder, settings, label
         self._subwords = Subwords(*corpus.subword_models())
         sizes = self._subwords.sizes()
+        _check_memory(settings, sizes[-1])
         hardware = hardware_for(settings, sizes[-1])
         self._clock = time.perf_counter()  # after any wait for a GPU
-        self._team = Team.join(hardware.device)
+        self._group = ProcessGroup.join(hardware.device)
         pairs = corpus.pairs().cut(settings.max_pieces)
         self._epoch_tokens = pairs.all_target_tokens()
         self._pair_tokens = self._epoch_tokens / len(pairs)
-        budget = Budget.of(settings, len(pairs), self._epoch_tokens)
-        self._budget = budget = budget.matched_to(baseline) if baseline else budget
-        pacing = settled(pacing, budget.last_step, baseline)
-        self._trainer = Trainer(pairs, sizes, settings, budget, pacing, seed, hardware, self._team)
+        identity = RunIdentity.of(corpus, settings, pacing, seed, baseline)
+        self._budget, pacing = identity.budget, identity.pacing
+        budget = self._budget
+        self._trainer = Trainer(pairs, sizes, settings, budget, pacing, seed, hardware, self._group)
         translator = Translator(self._trainer.averaged, self._subwords, hardware, settings)
         self._validation = Validation(corpus, translator)
         model = self._trainer.model
-        self._earned = follower(pacing, model, self._validation.probe_loss, baseline)
+        self._earned = earned_competence(pacing, model, self._validation.probe_loss, baseline)
         self._history = History()
 
-        identity = {
-            "seed": seed,
-            "data": corpus.digest(),
-            "pacing": asdict(pacing),
-            "settings": asdict(settings),
-            "budget": asdict(budget),
-        }
-        losses = baseline and [point["loss"] for point in baseline["curve"]]
-        self._resume = ResumeFile(folder, {**identity, "baseline": losses}, budget.last_step)
+        self._resume = ResumeFile(folder, identity.key(), budget.last_step)
         self._about = {
-            **identity,
+            **{key: value for key, value in asdict(identity).items() if key != "baseline_losses"},
             **hardware.describe(),
-            "threads": torch.get_num_threads() * self._team.size,
+            "threads": torch.get_num_threads() * self._group.size,
             "parameters": sum(parameter.numel() for parameter in model.parameters()),
             "vocabulary": sizes[-1],
             "joint_vocabulary": len(sizes) == 1,
             "initial_weights": _digest(model),
         }
 
-    def train(self, tensorboard: bool) -> None:
-        trainer, team, budget = self._trainer, self._team, self._budget
-        if state := team.agree(self._resume.load() if team.leads else None):
+    def train(self, tensorboard: Path | None) -> None:
+        trainer, group, budget = self._trainer, self._group, self._budget
+        if state := group.broadcast(self._resume.load() if group.is_main else None):
             trainer.restore(state["trainer"])
             self._history = History(**state["history"])
             self._say(f"carrying on from update {trainer.step:,}")
         del state
         self._say(self._outlook())
         curve = self._history.curve
-        progress = Progress(self._label, budget.last_step, trainer.step, shown=team.leads)
-        with tensorboard_writer(self._folder, curve, tensorboard and team.leads) as log:
+        progress = Progress(self._label, budget.last_step, trainer.step, shown=group.is_main)
+        with tensorboard_writer(tensorboard if group.is_main else None, curve) as log:
             for stop in budget.evaluation_steps(self._settings.evaluations)[len(curve) :]:
-                if team.agree(has_stalled(curve, budget.patience)):
+                if group.broadcast(has_stalled(curve, budget.patience)):
                     self._say(f"stopping at update {trainer.step:,}, as dev no longer improves")
                     break
                 while trainer.step < stop:
                     self._update()
                     if trainer.step < stop:
                         progress.update(trainer.step, curve)
-                if team.leads:
+                if group.is_main:
                     self._evaluate()
                     self._save_if_cheap()
                     log(curve[-1])
                     progress.update(trainer.step, curve)
-        if team.leads:
+        if group.is_main:
             self._write()
-        team.disband()
+        group.close()
 
     def _update(self) -> None:
         trainer, position = self._trainer, self._trainer.sampler.position
         trainer.update()
         is_time = trainer.step % max(1, self._budget.last_step // LOOKS_A_RUN) == 0
         if self._earned and is_time and trainer.competence < 1:
-            position.earned = max(position.earned, self._team.agree(self._earned()))
-        if self._team.leads and self._resume.is_due(trainer.step):
+            position.earned = max(position.earned, self._group.broadcast(self._earned()))
+        if self._group.is_main and self._resume.is_due(trainer.step):
             self._save_if_cheap()
 
     def _lap(self) -> float:
@@ -171,7 +166,7 @@ class Run:
             return outlook
         tokens = left * budget.batch * (self._pair_tokens if budget.by_sentences else 1)
         flops = training_flops(self._settings, self._subwords.sizes()[-1], tokens)
-        threads = torch.get_num_threads() * self._team.size
+        threads = torch.get_num_threads() * self._group.size
         return f"{outlook}; roughly {rough_duration(flops / (THREAD_FLOPS * threads))}"
 
     def _save_if_cheap(self) -> None:
@@ -230,11 +225,22 @@ class Run:
         )
 
     def _say(self, news: str) -> None:
-        if self._team.leads:
+        if self._group.is_main:
             print(f"{self._label}: {news}", file=sys.stderr)
 
 
+def _check_memory(settings: TrainSettings, vocabulary: int) -> None:
+    """Stops if the model cannot fit in main memory, where it is made whatever the device."""
+    needed = STATE_BYTES_A_WEIGHT * stored_weights(settings, vocabulary)
+    present = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if needed > present:
+        raise InputError(
+            f"this model needs {needed / 1e9:,.0f} GB, and the machine has {present / 1e9:,.0f}. Lower "
+            "train.width, its layers or its tables."
+        )
+
+
 def _digest(model: torch.nn.Module) -> str:
-    """Lets a reader check that two arms began alike."""
+    """Hashes the weights, so that a reader can check that two arms began alike."""
     weights = torch.nn.utils.parameters_to_vector(model.parameters()).detach().cpu()
     return hashlib.sha256(weights.numpy().tobytes()).hexdigest()[:16]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gradatim.scoring.curriculum.shard_folder import ShardFolder
 from gradatim.scoring.errors import InputError
-from gradatim.train.decoding.teacher_forcing import forced
+from gradatim.train.decoding.teacher_forcing import teacher_force
 from gradatim.train.decoding.translate import Translator
 from gradatim.train.evaluation.metrics import Bleu
 
@@ -36,13 +36,15 @@ class Validation:
         self._test_bleu = Bleu(references, corpus.target_language) if references else None
 
     def probe_loss(self) -> float:
-        """Dev loss on a few pairs: cheap enough to pace by."""
+        """Returns the dev loss on a few pairs, which is cheap enough to pace by."""
         sources, targets = (side.select(self._probe) for side in self._pieces)
-        return forced(self._translator.model, sources, targets, self._translator.hardware).loss()
+        return teacher_force(
+            self._translator.model, sources, targets, self._translator.hardware
+        ).loss()
 
     def measure(self, competence: float) -> Point:
         translator, percentiles = self._translator, self._dev.percentiles
-        dev = forced(translator.model, *self._pieces, translator.hardware)
+        dev = teacher_force(translator.model, *self._pieces, translator.hardware)
         admitted = np.full(len(dev.costs), competence == 1)
         if percentiles is not None:
             admitted = percentiles <= competence
@@ -64,7 +66,7 @@ def is_best(curve: Sequence[Point]) -> bool:
 
 
 def has_stalled(curve: Sequence[Point], patience: int | None) -> bool:
-    """Loss counts too, since BLEU can stay at zero through a long warm-up."""
+    """Whether neither dev BLEU nor dev loss has improved. BLEU alone can stay at zero in a warm-up."""
     if patience is None or len(curve) <= patience:
         return False
     earlier, recent = curve[:-patience], curve[-patience:]

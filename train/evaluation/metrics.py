@@ -34,7 +34,7 @@ class Bleu:
         return float(self._metric.corpus_score(self._spaced(hypotheses), None).score)
 
     def by_sentence(self, hypotheses: Sequence[str]) -> list[dict[str, object]]:
-        """`counts` add up over sentences: the two lengths, then matches and totals by order."""
+        """Returns each sentence's `bleu`, and its `counts`: two lengths, then matches and totals by order."""
         pairs = zip(self._spaced(hypotheses), self._references, strict=True)
         scores = (self._sentence_metric.sentence_score(ours, [theirs]) for ours, theirs in pairs)
         return [
@@ -49,6 +49,6 @@ class Bleu:
 
 
 def chrf(hypotheses: Sequence[str], references: Sequence[str]) -> tuple[float, str]:
-    """The score and its signature."""
+    """Returns the chrF score and its signature."""
     metric = CHRF()
     return metric.corpus_score(hypotheses, [references]).score, str(metric.get_signature())

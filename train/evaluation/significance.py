@@ -36,7 +36,7 @@ def bleu_of(summed: Iterable[float]) -> float:
 
 
 def compare(baseline: Counts, curriculum: Counts) -> Verdict:
-    """Paired twice over: a seed's two runs share their first weights, and all share the sentences."""
+    """Compares two arms, paired both by seed and by test sentence."""
     counts = np.stack([baseline, curriculum])
     sentences = counts.shape[2]
     by_sentence = np.moveaxis(counts, 2, 0).reshape(sentences, -1).astype(np.float64)
@@ -59,7 +59,7 @@ def judge(
     test_error: float,
     confidence: float = CONFIDENCE,
 ) -> Verdict:
-    """Each source of error gets its own quantile (Banerjee, 1961).
+    """Gives the verdict. Each source of error gets its own quantile (Banerjee, 1961).
 
     Pooling their degrees of freedom would claim too much whenever three seeds happened to agree.
     """

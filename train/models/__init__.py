@@ -7,6 +7,6 @@ from gradatim.train.settings import TrainSettings
 
 
 def build_model(settings: TrainSettings, sizes: tuple[int, ...], dropout: float = 0.0) -> Model:
-    """`sizes` is that of a joint vocabulary, or the source's and the target's."""
+    """Makes an untrained model. `sizes` is that of a joint vocabulary, or the source's and the target's."""
     kind = BiLstm if settings.architecture == "bilstm" else Transformer
     return kind(settings, sizes, dropout)

@@ -48,13 +48,13 @@ class BiLstm(Model):
         self.readout = nn.Linear(2 * width, width)
 
     def forward(self, batch: Batch) -> Tensor:
-        return self._forced(batch)[0]
+        return self._teacher_force(batch)[0]
 
     def attention(self, batch: Batch) -> dict[str, Tensor]:
-        return {"source": torch.cat(self._forced(batch)[1])[None, None]}
+        return {"source": torch.cat(self._teacher_force(batch)[1])[None, None]}
 
-    def _forced(self, batch: Batch) -> tuple[Tensor, list[Tensor]]:
-        """Rows come longest target first, so those still going are always the first few."""
+    def _teacher_force(self, batch: Batch) -> tuple[Tensor, list[Tensor]]:
+        """Runs the decoder on the reference. Rows come longest first, so finished ones come last."""
         memory, state = self.encode(batch.source.tokens, batch.source.lengths)
         embedded = self.dropout(self.embed(batch.target.tokens, self.target_table))
         going = pack_padded_sequence(embedded, batch.target.lengths.tolist(), batch_first=True)
@@ -93,7 +93,7 @@ class BiLstm(Model):
         return memory, [(start, torch.zeros_like(start))] * len(self.decoder)
 
     def step(self, embedded: Tensor, state: State, memory: Memory) -> tuple[Tensor, State, Tensor]:
-        """The output beside its context, the next state, and the attention weights."""
+        """Takes one decoder step. Returns the output with its context, the next state, and the attention."""
         queries = self.query(state[-1][0]).view(len(memory.keys), -1, 1, self.width)
         energies = (memory.keys + queries).tanh_() @ self.energy  # [sentences, beam, length]
         weights = energies.masked_fill(memory.padding, -torch.inf).softmax(-1)

@@ -58,38 +58,38 @@ class Attention(nn.Module):
         self.output = _linear(settings, width, width, last=True)
 
     def keys_values(
-        self, states: Tensor, turns: Tensor | None, shortcut: Tensor | None = None
+        self, states: Tensor, rotations: Tensor | None, shortcut: Tensor | None = None
     ) -> KeysValues:
         values = self.value(states) if shortcut is None else self.value(states) + shortcut
-        return self._to_heads(self.key(states), turns), self._to_heads(values, None)
+        return self._to_heads(self.key(states), rotations), self._to_heads(values, None)
 
     def forward(
-        self, states: Tensor, turns: Tensor | None, memory: KeysValues, mask: Tensor | None
+        self, states: Tensor, rotations: Tensor | None, memory: KeysValues, mask: Tensor | None
     ) -> Tensor:
         # On a CPU, with rows this short, the fused kernel is slower and gains nothing from threads.
         if states.device.type != "cpu":
-            queries = self._to_heads(self.query(states), turns)
+            queries = self._to_heads(self.query(states), rotations)
             mask = None if mask is None else mask.to(queries.dtype)
             mixed = functional.scaled_dot_product_attention(queries, *memory, mask)
         else:
-            mixed = self.weights(states, turns, memory, mask) @ memory[1]
+            mixed = self.weights(states, rotations, memory, mask) @ memory[1]
         output: Tensor = self.output(mixed.transpose(1, 2).flatten(2))
         return output
 
     def weights(
-        self, states: Tensor, turns: Tensor | None, memory: KeysValues, mask: Tensor | None
+        self, states: Tensor, rotations: Tensor | None, memory: KeysValues, mask: Tensor | None
     ) -> Tensor:
-        """[rows, heads, queries, keys]. `mask` is added to the scores."""
-        queries = self._to_heads(self.query(states), turns)
+        """Returns the attention weights as [rows, heads, queries, keys]. `mask` is added to the scores."""
+        queries = self._to_heads(self.query(states), rotations)
         scores, scale = queries @ memory[0].mT, queries.shape[-1] ** -0.5
         return (scores * scale if mask is None else mask.add(scores, alpha=scale)).softmax(-1)
 
-    def _to_heads(self, projected: Tensor, turns: Tensor | None) -> Tensor:
+    def _to_heads(self, projected: Tensor, rotations: Tensor | None) -> Tensor:
         heads: Tensor = projected.unflatten(-1, (self.heads, -1))  # [rows, length, heads, width]
-        if turns is not None:
+        if rotations is not None:
             normed = functional.layer_norm(heads, heads.shape[-1:])
             pairs = torch.view_as_complex(normed.float().unflatten(-1, (-1, 2)))
-            heads = torch.view_as_real(pairs * turns).flatten(-2).to(projected.dtype)
+            heads = torch.view_as_real(pairs * rotations).flatten(-2).to(projected.dtype)
         return heads.transpose(1, 2).contiguous()
 
 
@@ -131,22 +131,22 @@ class Layer(nn.Module):
     def forward(
         self,
         states: Tensor,
-        turns: Tensor | None,
+        rotations: Tensor | None,
         mask: Tensor | None,
         source: KeysValues | None = None,
         source_mask: Tensor | None = None,
         past: KeysValues | None = None,
     ) -> tuple[Tensor, KeysValues]:
         entering = self.around_attention.enter(states)
-        keys, values = self.attention.keys_values(entering, turns)
+        keys, values = self.attention.keys_values(entering, rotations)
         if past:
             keys, values = torch.cat([past[0], keys], dim=2), torch.cat([past[1], values], dim=2)
-        change = self.attention(entering, turns, (keys, values), mask)
+        change = self.attention(entering, rotations, (keys, values), mask)
         states = self.around_attention.leave(states, change)
         if source:
             # A sentence's hypotheses attend to its source as one row of queries, so it is never copied.
             entering = self.around_source.enter(states).view(len(source[0]), -1, states.shape[-1])
-            change = self.source_attention(entering, turns, source, source_mask)
+            change = self.source_attention(entering, rotations, source, source_mask)
             states = self.around_source.leave(states, change.view(states.shape))
         change = self.feed_forward(self.around_feed_forward.enter(states))
         return self.around_feed_forward.leave(states, change), (keys, values)

@@ -56,7 +56,7 @@ class Model(nn.Module, ABC):
 
     @abstractmethod
     def start_decoding(self, sources: Tensor) -> Decoding:
-        """`sources` is [sentences, length], longest first, ending in EOS and padded."""
+        """Starts a search. `sources` is [sentences, length], longest first, ending in EOS and padded."""
 
     @abstractmethod
     def attention(self, batch: Batch) -> dict[str, Tensor]:

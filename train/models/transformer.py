@@ -54,16 +54,16 @@ class Transformer(Model):
     def forward(self, batch: Batch) -> Tensor:
         source, target = batch.source, batch.target
         memories = self.encode(source.tokens, source.positions, _mask(source, source))
-        states, turns = self.place(target.tokens, target.positions, self.target_table)
+        states, rotations = self.place(target.tokens, target.positions, self.target_table)
         mask, source_mask = _mask(target, target, causal=True), _mask(target, source)
         for layer, memory in zip(self.decoder, memories, strict=True):
-            states, _ = layer(states, turns, mask, memory, source_mask)
+            states, _ = layer(states, rotations, mask, memory, source_mask)
         return self.finish(states.flatten(0, 1).index_select(0, batch.label_places))
 
     def place(
         self, tokens: Tensor, positions: Tensor, table: nn.Embedding, before: Tensor | None = None
     ) -> tuple[Tensor, Tensor | None]:
-        """The first states, and for rotary positions each one's rotations as complex numbers."""
+        """Embeds tokens with their positions. Also returns any rotary positions, as complex numbers."""
         states, angles = self.embed(tokens, table), positions[..., None] * self.frequencies
         if self.bigrams:
             before = tokens.roll(1, 1) * (positions > 0) if before is None else before
@@ -73,21 +73,26 @@ class Transformer(Model):
             states = states.addcmul(self.bigrams(slots), scales)
         if self.rotates:
             angles = angles[..., None, :]  # [..., length, 1, head width / 2]
-            return self.dropout(_working(states)), torch.complex(angles.cos(), angles.sin())
+            return self.dropout(_in_compute_precision(states)), torch.complex(
+                angles.cos(), angles.sin()
+            )
         waves = torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(-2)
-        return self.dropout(_working(states + waves)), None
+        return self.dropout(_in_compute_precision(states + waves)), None
 
     def encode(self, tokens: Tensor, positions: Tensor, mask: Tensor) -> list[KeysValues]:
-        """What each decoder layer attends to."""
-        states, turns = self.place(tokens, positions, self.embedding)
+        """Runs the encoder, and returns the keys and values for each decoder layer."""
+        states, rotations = self.place(tokens, positions, self.embedding)
         pieces = functional.layer_norm(states, (self.width,)) if self.has_shortcut else None
         for layer in self.encoder:
-            states, _ = layer(states, turns, mask)
+            states, _ = layer(states, rotations, mask)
         states = self.encoder_norm(states)
-        return [layer.source_attention.keys_values(states, turns, pieces) for layer in self.decoder]  # type: ignore[union-attr,operator]
+        return [
+            layer.source_attention.keys_values(states, rotations, pieces)  # type: ignore[union-attr,operator]
+            for layer in self.decoder
+        ]
 
     def finish(self, states: Tensor) -> Tensor:
-        """With tied embeddings a fresh model of ours would repeat its input. Signs hide that likeness."""
+        """Applies the last norm. Alternating signs keep a fresh tied model from predicting its own input."""
         normed: Tensor = self.decoder_norm(states)
         return normed * self.signs if self.rotates else normed
 
@@ -109,18 +114,18 @@ class Transformer(Model):
         return {kind: torch.stack(layers) for kind, layers in found.items()}
 
 
-def _working(values: Tensor) -> Tensor:
-    """In the precision of the matrix products. On a CPU, casting around each one is a large cost."""
+def _in_compute_precision(values: Tensor) -> Tensor:
+    """Casts to the precision of the matrix products, since on a CPU casting around each is costly."""
     is_reduced = values.is_cpu and torch.is_autocast_enabled("cpu")
     return values.to(torch.get_autocast_dtype("cpu")) if is_reduced else values
 
 
 def _additive(seen: Tensor) -> Tensor:
-    return _working(torch.where(seen, 0.0, -torch.inf))
+    return _in_compute_precision(torch.where(seen, 0.0, -torch.inf))
 
 
 def _mask(queries: Rows, keys: Rows, causal: bool = False) -> Tensor:
-    """[rows, 1, queries, keys]. Padding may look anywhere, so that no softmax is empty."""
+    """Returns the attention mask as [rows, 1, queries, keys]. Padding may attend anywhere."""
     owners = queries.owners[:, None, :, None]
     seen = (owners == keys.owners[:, None, None, :]) | (owners == 0)
     return _additive(seen.tril() if causal else seen)
@@ -142,11 +147,16 @@ class CachedDecoding:
         model = self._model
         # The states are [hypotheses, 1, width].
         before, self._last = self._last, tokens.reshape(-1, 1)
-        states, turns = model.place(self._last, self._position, model.target_table, before)
+        states, rotations = model.place(self._last, self._position, model.target_table, before)
         self._position = self._position + 1
         for depth, layer in enumerate(model.decoder):
             states, self._pasts[depth] = layer(
-                states, turns, None, self._memories[depth], self._source_mask, self._pasts[depth]
+                states,
+                rotations,
+                None,
+                self._memories[depth],
+                self._source_mask,
+                self._pasts[depth],
             )
         return model.logits(model.finish(states).view(*tokens.shape, -1))
 

@@ -1,47 +1,33 @@
-"""The `gradatim` command. Each subcommand imports only what it needs, since `run` must start fast."""
+"""The `gradatim` command. It imports a subcommand's module only to run it, since `run` must start fast."""
 
 import argparse
-import io
-import os
 import signal
 import sys
 from contextlib import suppress
-from importlib.metadata import version
+from importlib import import_module
 from pathlib import Path
 from typing import get_args
 
 from gradatim.scoring.curriculum.pacing import INITIAL_COMPETENCE
-from gradatim.scoring.errors import InputError, explained
+from gradatim.scoring.errors import reported_errors
 from gradatim.scoring.hardware.devices import Device
 from gradatim.train.settings import WIDEST_BEAM
 
-SLURM_PROFILE = "profiles/slurm"
-
 
 def main() -> None:
-    if sys.argv[1:2] == ["run"]:
-        _run(sys.argv[2:])
-    arguments = vars(_parser().parse_args())
+    is_run = sys.argv[1:2] == ["run"]  # its arguments are Snakemake's to parse
+    arguments = (
+        {"command": "run", "arguments": sys.argv[2:]} if is_run else vars(_parser().parse_args())
+    )
+    command = str(arguments.pop("command"))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as in `| head`
-    try:
-        if (command := arguments.pop("command")) == "show":
-            _show(**arguments)
-        elif command == "stream":
-            from gradatim.scoring.exports.paced import stream_paced
-
-            stream_paced(stream=sys.stdout.buffer, **arguments)
-            sys.stdout.flush()
-        else:
-            from gradatim.workflow.cli.translate import translate
-
-            translate(**arguments)
-    except (InputError, OSError) as error:
-        sys.exit(explained(error))
-    except KeyboardInterrupt:
-        sys.exit(130)
+    with reported_errors():
+        getattr(import_module(f"{__package__}.{command}"), command)(**arguments)
 
 
 def _parser() -> argparse.ArgumentParser:
+    from importlib.metadata import version
+
     parser = argparse.ArgumentParser(
         prog="gradatim", description="Curriculum learning for machine translation."
     )
@@ -81,6 +67,8 @@ def _parser() -> argparse.ArgumentParser:
     translate.add_argument(
         "--attention", type=Path, metavar="FILE", help="write attention weights as JSON Lines"
     )
+    runs = commands.add_parser("runs", help="list the trained models, and which no report uses")
+    runs.add_argument("--free", action="store_true", help="delete the models that no report uses")
     return parser
 
 
@@ -101,22 +89,3 @@ def _beam(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= WIDEST_BEAM:
         raise argparse.ArgumentTypeError(f"must be from 1 to {WIDEST_BEAM}")
     return int(text)
-
-
-def _show(table: Path, by: str | None, pairs: int) -> None:
-    from gradatim.workflow.cli.show import describe
-
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
-    print(describe(table, by, max(0, pairs)))
-
-
-def _run(arguments: list[str]) -> None:
-    home = Path(__file__).parents[2] / "pipeline"
-    snakemake = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(home / "Snakefile")]
-    if not Path(SLURM_PROFILE).exists():
-        spellings = {
-            f"{flag}{SLURM_PROFILE}": f"{flag}{home / SLURM_PROFILE}" for flag in ("", "--profile=")
-        }
-        arguments = [spellings.get(word.rstrip("/"), word) for word in arguments]
-    os.execv(sys.executable, [*snakemake, *arguments])

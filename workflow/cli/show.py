@@ -1,6 +1,8 @@
 """`gradatim show`: a table as text."""
 
+import io
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from gradatim.scoring.correlation import spearman
 from gradatim.scoring.errors import InputError, unknown
 from gradatim.scoring.storage.blocks import compacted
 from gradatim.scoring.storage.files import BLOCK_ROWS, SIDES
+from gradatim.scoring.storage.provenance import check_intact
 from gradatim.scoring.storage.tables import read_table, row_count, scan_table
 from gradatim.scoring.text.word_counts import count_words
 from gradatim.workflow.report.score_summary import QUANTILES, SAMPLE_PAIRS, easy_medium_hard
@@ -19,8 +22,14 @@ _NOT_SCORES = {"id", "line", "percentile", "source_score", "target_score"}
 SHOWN_CHARACTERS = 200
 
 
+def show(table: Path, by: str | None, pairs: int) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    print(describe(table, by, max(0, pairs)))
+
+
 def describe(path: Path, by: str | None, count: int) -> str:
-    """Of a table's text it holds only a sample, and the pairs that it shows."""
+    """Summarises a table. Of its text, it holds only a sample and the pairs that it shows."""
     schema = _schema(path)
     names = [name for name, kind in schema.items() if kind.is_numeric()]
     table = read_table(path, *names) if names else pl.DataFrame(height=row_count(path))
@@ -58,6 +67,7 @@ def _schema(path: Path) -> pl.Schema:
         raise InputError(f"{path} is a folder. Name one of its Parquet files.")
     if not path.is_file():
         raise InputError(f"there is no file {path}. Build it with: gradatim run -j8 {path}")
+    check_intact(path)
     try:
         return scan_table(path).collect_schema()
     except pl.exceptions.PolarsError as error:
@@ -65,7 +75,7 @@ def _schema(path: Path) -> pl.Schema:
 
 
 class _Text:
-    """Scores and shards hold ids; their text is in the corpus's train.parquet, a folder or two up."""
+    """Finds the text of a table's rows: in the table, or by id in the train.parquet above it."""
 
     def __init__(self, path: Path, schema: pl.Schema, table: pl.DataFrame) -> None:
         self.path: Path | None = path
@@ -105,7 +115,7 @@ def _correlations(table: pl.DataFrame, scores: list[str], text: _Text) -> Iterat
 
 
 def _examples(table: pl.DataFrame, scores: list[str], count: int) -> dict[str, pl.DataFrame]:
-    """By heading, each pair's `row` and `label`."""
+    """Returns the `row` and `label` of each example pair, by heading."""
     return {
         f"{name.capitalize()} by {score}": pairs.with_columns(pl.col("label").round(2))
         for score in scores
@@ -138,6 +148,6 @@ def _pairs(heading: str, pairs: pl.DataFrame, labels: pl.Series) -> str:
 
 
 def _printable(text: str | None) -> str:
-    """Control characters in a sentence must not reach the terminal."""
+    """Shortens a sentence, and replaces the control characters that must not reach the terminal."""
     text = re.sub(r"[\x00-\x1f\x7f-\x9f]", "\ufffd", text or "")
     return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"

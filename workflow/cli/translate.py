@@ -11,31 +11,26 @@ from pathlib import Path
 import polars as pl
 import torch
 
-from gradatim.scoring.corpus.cleaning.rules import normalised
 from gradatim.scoring.corpus.fetch.archives import Source
-from gradatim.scoring.corpus.readers.entry import on_one_line
 from gradatim.scoring.corpus.readers.text import INVALID, LINE_LIMIT, TextFile, over_limit
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.hardware.selection import Hardware
+from gradatim.scoring.hardware.devices import Device
 from gradatim.scoring.storage.blocks import in_slices
-from gradatim.train.engine.checkpoints import MODEL, Checkpoint
+from gradatim.workflow.api.translator import Translator
 from gradatim.workflow.jobs.machine import available_cpus
 
 BLOCK_SENTENCES = 10_000
 
 
-def translate(run: Path, text: Path | None, beam: int, device: str, attention: Path | None) -> None:
-    model = run / MODEL if run.is_dir() else run
-    if not model.is_file():
-        below = next(iter(sorted(run.rglob(MODEL))), None)
-        hint = f"Try {below.parent}" if below else "A report's JSON gives each run's `folder`"
-        raise InputError(f"there is no trained model at {model}. {hint}.")
+def translate(
+    run: Path, text: Path | None, beam: int, device: Device, attention: Path | None
+) -> None:
     if text and not text.exists():
         raise InputError(f"there is no file {text}.")
     if attention and attention.exists() and attention.stat().st_size:
         raise InputError(f"{attention} exists. Remove it, or give --attention another name.")
     torch.set_num_threads(min(torch.get_num_threads(), available_cpus()))
-    translator = Checkpoint.load(model).translator(Hardware.choose(device, "auto", wait=False))
+    translator = Translator.load(run, device)
     numbers = count(1)
     with attention.open("w", encoding="utf-8") if attention else nullcontext() as weights:
         for lines in _blocks(text):
@@ -43,7 +38,7 @@ def translate(run: Path, text: Path | None, beam: int, device: str, attention: P
                 raise InputError(
                     f"line {next(numbers) + row:,} is not valid UTF-8. Save the text as UTF-8."
                 )
-            found = translator.search(normalised(on_one_line(lines)).to_list(), beam)
+            found = translator.search(lines.to_list(), beam)
             sys.stdout.buffer.write(
                 "".join(f"{translator.text(each)}\n" for each in found).encode()
             )
@@ -55,7 +50,7 @@ def translate(run: Path, text: Path | None, beam: int, device: str, attention: P
 
 
 def _blocks(text: Path | None) -> Iterator[pl.Series]:
-    """A file is read as corpora are. A pipe is UTF-8, and its lines are taken as they come."""
+    """Yields blocks of lines. A file is read as corpora are; a pipe is UTF-8, taken as it comes."""
     path = text or Path("/dev/stdin")
     if path.is_file() and (text or sys.stdin.buffer.tell() == 0):
         for block in TextFile.of(Source(path, str(path)), None, ()).lines():

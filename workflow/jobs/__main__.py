@@ -1,50 +1,45 @@
-"""Runs one job: `python -m workflow.job MODULE:FUNCTION name=text name:=json ...`.
-
-Each argument is converted to the type that the function declares. Empty text is None.
-"""
+"""Runs one job from the file that its rule wrote, and records what the outputs were made from."""
 
 import gc
 import json
 import os
 import sys
+import time
 from importlib import import_module
-from typing import get_type_hints
+from pathlib import Path
 
-from pydantic import TypeAdapter
+from gradatim.scoring.errors import reported_errors
+from gradatim.scoring.storage.provenance import DigestCache, delete_record, files_in, write_record
+from gradatim.workflow.jobs import paths
+from gradatim.workflow.jobs.locks import end_with_workflow
 
-from gradatim.scoring.errors import InputError, explained
-from gradatim.workflow.commands import EXPLAINED_FAILURE
-from gradatim.workflow.jobs.locks import end_with_owner
 
-
-def main(target: str, *words: str) -> None:
-    end_with_owner()
-    # Snakemake passes a job's threads to OpenMP, and to nothing else.
-    if threads := os.environ.get("OMP_NUM_THREADS"):
-        os.environ["POLARS_MAX_THREADS"] = threads
-    module, _, name = target.partition(":")
-    gc.disable()  # imports make many objects and no garbage
-    function = getattr(import_module(module), name)
-    gc.freeze()
-    gc.enable()
-    types = get_type_hints(function)
-    arguments = {}
-    for word in words:
-        key, _, text = word.partition("=")
-        value = json.loads(text) if key.endswith(":") else text or None
-        key = key.removesuffix(":")
-        arguments[key] = TypeAdapter(types[key]).validate_python(value)
-    try:
-        function(**arguments)
-    except (InputError, OSError) as error:
-        print(explained(error), file=sys.stderr)
-        sys.exit(EXPLAINED_FAILURE)
-    except KeyboardInterrupt:
-        sys.exit(130)
+def run_job(file: Path) -> None:
+    call, cache = (
+        json.loads(file.read_text(encoding="utf-8")),
+        DigestCache(Path(paths.DIGEST_CACHE)),
+    )
+    module, _, name = call["job"].partition(":")
+    job = getattr(import_module(module), name).model_validate(call["fields"])
+    inputs, outputs = ([Path(each) for each in call[key]] for key in ("inputs", "outputs"))
+    read = {str(path): cache.state(path, reread=True).digest for path in files_in(inputs)}
+    for output in outputs:
+        delete_record(output)
+    job.run()
+    written = {str(path): cache.state(path) for path in files_in(outputs)}
+    record = {"request": call["request"], "inputs": read, "outputs": written}
+    for output in outputs:
+        write_record(output, {**record, "declared": call["outputs"], "finished_ns": time.time_ns()})
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    end_with_workflow()
+    # Snakemake passes a job's threads to OpenMP, and to nothing else.
+    if threads := os.environ.get("OMP_NUM_THREADS"):
+        os.environ["POLARS_MAX_THREADS"] = threads
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    with reported_errors():
+        run_job(Path(sys.argv[1]))
     # All outputs are closed. Tearing down Polars or torch would only take time.
     sys.stdout.flush()
     os._exit(0)

@@ -1,73 +1,84 @@
-"""Lets the same command carry on after Snakemake itself was killed.
+"""Keeps two workflows in one folder off each other's results, and stops a killed workflow's jobs.
 
-Each Snakemake holds a file lock, which the kernel frees however it dies. Its jobs then stop, and
-the next Snakemake knows that the locks it left in .snakemake are stale.
+Snakemake's own locks are files that outlive a kill, so the profile switches them off. These are locks
+on the bytes of one file, which the kernel frees however their process ends. Each result has a byte.
 """
 
-import atexit
+import errno
 import fcntl
-import logging
 import os
 import socket
+import struct
+import sys
 import threading
-import uuid
 from contextlib import suppress
 from pathlib import Path
 
-OWNER = "GRADATIM_OWNER"
+from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.provenance import value_digest
+from gradatim.workflow.jobs import paths
+
+# Tells a job which byte stays locked for as long as its workflow lives.
+WORKFLOW_BYTE = "GRADATIM_WORKFLOW_BYTE"
+_HELD = (errno.EACCES, errno.EAGAIN)
+_FLOCK = "hhqqi4x"  # Linux's `struct flock`, which ends with the process id
 
 
-def take_over(state: Path) -> None:
-    """`state` is the .snakemake folder."""
-    folder = state.absolute() / "gradatim"
-    # Some cluster file systems have no locks. Snakemake's own --unlock serves there.
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-        with (folder / "gate").open("a") as gate:
-            fcntl.flock(gate, fcntl.LOCK_EX)
-            others = list(folder.glob("*.owner"))
-            if others and not any(map(_is_held, others)):
-                for stale in (*state.glob("locks/*.lock"), *others):
-                    stale.unlink(missing_ok=True)
-            own = folder / f"{uuid.uuid4().hex}.owner"
-            held = os.open(own, os.O_WRONLY | os.O_CREAT, 0o666)
-            fcntl.flock(held, fcntl.LOCK_EX)
-            atexit.register(own.unlink, missing_ok=True)
-            os.environ[OWNER] = str(own)
-            os.write(held, f"process {os.getpid()} on {socket.gethostname()}".encode())
+class FolderLocks:
+    def __init__(self) -> None:
+        Path(paths.LOCKS).parent.mkdir(parents=True, exist_ok=True)
+        self._file = os.open(paths.LOCKS, os.O_RDWR | os.O_CREAT, 0o666)
+        self._written: set[str] = set()
 
+    def announce_workflow(self) -> None:
+        name = f"process {os.getpid()} on {socket.gethostname()}"
+        if self._try_lock(fcntl.LOCK_EX, _byte_of(name)):
+            os.environ[WORKFLOW_BYTE] = str(_byte_of(name))
 
-def name_the_other_run(record: logging.LogRecord) -> bool:
-    """A log filter. Snakemake suggests --unlock, which would set two live runs on the same files."""
-    if "Directory cannot be locked" in str(record.msg) and OWNER in os.environ:
-        own = Path(os.environ[OWNER])
-        others = [path for path in own.parent.glob("*.owner") if path != own and _is_held(path)]
-        if others:
-            record.msg = (
-                f"gradatim: another run ({', '.join(map(Path.read_text, others))}) is working on "
-                "these files. Nothing was changed. Give the command again when it has ended."
+    def claim(self, result: str, will_write: bool) -> None:
+        """Stops if another workflow writes this result, or reads one that this one will write."""
+        if result not in self._written:
+            self._try_lock(
+                fcntl.LOCK_EX if will_write else fcntl.LOCK_SH, _byte_of(result), what=result
             )
-    return True
+        if will_write:
+            self._written.add(result)
 
+    def claim_everything(self) -> None:
+        self._try_lock(fcntl.LOCK_EX, 0, length=0, what="this folder")
 
-def _is_held(path: Path) -> bool:
-    try:
-        with path.open() as stream:
-            fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except FileNotFoundError:
-        return False
-    except BlockingIOError:
+    def _try_lock(self, kind: int, byte: int, length: int = 1, what: str = "") -> bool:
+        """Returns False on a file system that has no locks."""
+        try:
+            fcntl.lockf(self._file, kind | fcntl.LOCK_NB, length, byte)
+        except OSError as error:
+            if error.errno in _HELD:
+                raise InputError(
+                    f"another run{self._holder(byte, length)} is working on {what}. Nothing was changed. "
+                    "Give the command again when it has ended."
+                ) from None
+            return False
         return True
-    return False
+
+    def _holder(self, byte: int, length: int) -> str:
+        if sys.platform != "linux":  # the layout of the answer differs
+            return ""
+        question = struct.pack(_FLOCK, fcntl.F_WRLCK, os.SEEK_SET, byte, length, 0)
+        process = struct.unpack(_FLOCK, fcntl.fcntl(self._file, fcntl.F_GETLK, question))[-1]
+        return f" (process {process})" if process > 0 else ""
 
 
-def end_with_owner() -> None:
-    """Or a job would run on as an orphan, beside its own rerun."""
+def _byte_of(name: str) -> int:
+    return int(value_digest(name), 16) >> 2
 
-    def wait(path: str) -> None:
+
+def end_with_workflow() -> None:
+    """Ends this job when its workflow does. Otherwise it would run on beside its own rerun."""
+
+    def wait(byte: int) -> None:
         with suppress(FileNotFoundError):
-            fcntl.flock(os.open(path, os.O_RDONLY), fcntl.LOCK_SH)
-        os._exit(1)
+            fcntl.lockf(os.open(paths.LOCKS, os.O_RDONLY), fcntl.LOCK_SH, 1, byte)
+            os._exit(1)
 
-    if OWNER in os.environ:
-        threading.Thread(target=wait, args=[os.environ[OWNER]], daemon=True).start()
+    if WORKFLOW_BYTE in os.environ:
+        threading.Thread(target=wait, args=[int(os.environ[WORKFLOW_BYTE])], daemon=True).start()

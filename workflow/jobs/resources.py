@@ -10,10 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from gradatim.scoring.corpus.fetch.archives import is_packed
-from gradatim.scoring.storage.files import read_json
+from gradatim.scoring.storage.files import BLOCK_ROWS, read_json
 from gradatim.train import cost
 from gradatim.train.settings import TrainSettings
+from gradatim.workflow.jobs import paths
 
+# The default profile's total of `cpu_share`. It keeps -j8 on two CPUs from starting eight jobs.
+ALL_CPUS = 1000
 # Slow jobs resume, and few partitions allow longer.
 LONGEST_MINUTES = 24 * 60
 # Of rather short sentences, so that a count of pairs from a file's size errs on the high side.
@@ -35,10 +38,13 @@ class Needs:
         return replace(self, minutes_a_million=self.minutes_a_million / shards)
 
     def to_fit(self) -> Needs:
-        """A scorer is fitted to a sample, so the corpus's size costs only a pass over it."""
+        """The needs of fitting alone, which uses a sample and takes only one pass over the corpus."""
         return replace(self, minutes_a_million=min(1, self.minutes_a_million))
 
 
+# A key of `NEEDS`, or a function of a rule's wildcards.
+NeedsOf = str | Callable[[Any], Needs]
+ThreadsOf = Callable[[Any], int]
 NEEDS = {
     "small": Needs(1, 1000),
     "download": Needs(1, 1000, minutes=240),
@@ -61,8 +67,8 @@ NEEDS = {
 
 
 def millions_of_pairs(corpus: str) -> float:
-    """0 until the corpus has been read. Snakemake asks again when a job's inputs are there."""
-    summary = Path("data", corpus, "summary.json")
+    """The corpus's size, or 0 until it is read. Snakemake asks again when a job's inputs are there."""
+    summary = Path(paths.SUMMARY.format(corpus=corpus))
     return float(read_json(summary)["read"]) / 1e6 if summary.exists() else 0
 
 
@@ -97,22 +103,49 @@ def minutes(needs: Needs, millions: float, attempt: int) -> int:
     return math.ceil(min(LONGEST_MINUTES, wanted))
 
 
-def given(needs: str | Callable[[Any], Needs], wildcards: Any) -> Needs:
-    """A rule's `needs` are a key of `NEEDS`, or come from its wildcards."""
+@dataclass(frozen=True)
+class Allocator:
+    """Gives rules their `threads` and `resources`, on a cluster or on the CPUs of this machine."""
+
+    cpus: int
+    is_on_cluster: Callable[[], bool]
+
+    def threads(self, needs: NeedsOf, here: ThreadsOf | None = None) -> Callable[[Any], int]:
+        """On a cluster a job asks for what it can use. Otherwise it takes `here`, or its corpus's share."""
+
+        def count(wildcards: Any) -> int:
+            most = _given(needs, wildcards).threads
+            if self.is_on_cluster() or most == 1:
+                return most
+            return here(wildcards) if here else self.cpus_for_corpus(wildcards)
+
+        return count
+
+    def all_cpus(self, _wildcards: Any) -> int:
+        return self.cpus
+
+    def cpus_for_corpus(self, wildcards: Any) -> int:
+        """A corpus of one block keeps one core busy, so its jobs go side by side."""
+        return 1 if 0 < 1e6 * millions_of_pairs(wildcards.corpus) <= BLOCK_ROWS else self.cpus
+
+    def resources(
+        self, needs: NeedsOf, millions: Callable[[Any], float] | None = None
+    ) -> dict[str, Callable[..., int]]:
+        """A rule's `mem_mb`, `runtime` and `cpu_share`."""
+
+        def asking(amount: Callable[[Needs, float, int], int]) -> Callable[..., int]:
+            def ask(wildcards: Any, attempt: int) -> int:
+                corpus = wildcards.get("corpus")
+                size = millions(wildcards) if millions else corpus and millions_of_pairs(corpus)
+                return amount(_given(needs, wildcards), size or 0, attempt)
+
+            return ask
+
+        def cpu_share(wildcards: Any, threads: int) -> int:
+            return 0 if self.is_on_cluster() else min(ALL_CPUS, ALL_CPUS * threads // self.cpus)
+
+        return {"mem_mb": asking(megabytes), "runtime": asking(minutes), "cpu_share": cpu_share}
+
+
+def _given(needs: NeedsOf, wildcards: Any) -> Needs:
     return NEEDS[needs] if isinstance(needs, str) else needs(wildcards)
-
-
-def resources(
-    needs: str | Callable[[Any], Needs], millions: Callable[[Any, Any], float] | None = None
-) -> dict[str, Callable[..., int]]:
-    """A rule's `mem_mb` and `runtime`."""
-
-    def asking(amount: Callable[[Needs, float, int], int]) -> Callable[..., int]:
-        def ask(wildcards: Any, input: Any, attempt: int) -> int:
-            corpus = wildcards.get("corpus")
-            size = millions(wildcards, input) if millions else corpus and millions_of_pairs(corpus)
-            return amount(given(needs, wildcards), size or 0, attempt)
-
-        return ask
-
-    return {"mem_mb": asking(megabytes), "runtime": asking(minutes)}

@@ -1,9 +1,9 @@
-"""Answers the rules' questions about training: which settings, which runs, and in which folders."""
+"""The runs that a target needs: their settings, their subwords and their folders."""
 
 import hashlib
 import json
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,17 @@ from gradatim.scoring.curriculum.pacing import Pacing
 from gradatim.scoring.errors import InputError
 from gradatim.train.presets import PRESETS, Preset
 from gradatim.train.settings import TrainSettings
-from gradatim.workflow.jobs.plan import HARD_FIRST, REVERSE, Plan
+from gradatim.workflow.jobs import paths
+from gradatim.workflow.jobs.corpus_plan import REVERSE, CorpusPlan
+from gradatim.workflow.jobs.experiment import Experiment
+from gradatim.workflow.jobs.scorer_plan import HARD_FIRST, ScorerPlan
+from gradatim.workflow.jobs.user_files import UserFiles
+from gradatim.workflow.settings.config import Settings
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Its name holds a hash of its settings, so that runs with other settings are kept."""
+    """Training settings under a name that holds their hash, so that runs with other settings are kept."""
 
     name: str
     settings: TrainSettings
@@ -25,19 +30,26 @@ class Recipe:
 
 
 class RunPlan:
-    def __init__(self, plan: Plan) -> None:
-        self._plan, self._settings = plan, plan.settings
+    def __init__(
+        self, settings: Settings, corpora: CorpusPlan, scorers: ScorerPlan, files: UserFiles
+    ) -> None:
+        self._settings, self._corpora, self._scorers, self._files = (
+            settings,
+            corpora,
+            scorers,
+            files,
+        )
         self._recipes: dict[tuple[str, str | None, float], Recipe] = {}
 
     def _default_preset(self, corpus: str) -> str:
-        return self._plan.corpus(corpus).preset
+        return self._corpora[corpus].preset
 
     def preset(self, corpus: str) -> Preset:
         return PRESETS[str(self._settings.train.get("preset", self._default_preset(corpus)))]
 
     def subwords(self, corpus: str) -> dict[str, Any]:
         preset, given = self.preset(corpus), self._settings.subwords
-        if isinstance(given.model, dict) and self._plan.is_reverse(corpus):
+        if isinstance(given.model, dict) and self._corpora.is_reverse(corpus):
             return {"model": {"source": given.model["target"], "target": given.model["source"]}}
         if given.model:
             return {"model": given.model}
@@ -50,17 +62,19 @@ class RunPlan:
         names = [given] if isinstance(given, str) else list(given.values())
         for name in names:
             path = Path(name).expanduser().resolve()
-            if path.parent == Path("data", corpus).resolve() and path.match("subwords*.model"):
+            if path.parent == Path(paths.CORPUS.format(corpus=corpus)).resolve() and path.match(
+                "subwords*.model"
+            ):
                 raise InputError(
                     f"subwords.model: {name} is where gradatim writes its own copy, and would be "
                     "overwritten. Move that file to another folder."
                 )
-        return [self._plan.files.found(name, "subwords.model") for name in names]
+        return [self._files.found(name, "subwords.model") for name in names]
 
     def subword_models(self, corpus: str) -> list[str]:
         is_joint = self.subwords(corpus).get("joint", len(self.own_subwords(corpus)) == 1)
-        names = ["subwords"] if is_joint else ["subwords", "subwords.target"]
-        return [f"data/{corpus}/{name}.model" for name in names]
+        models = [paths.SUBWORDS] if is_joint else [paths.SUBWORDS, paths.TARGET_SUBWORDS]
+        return [each.format(corpus=corpus) for each in models]
 
     def beam(self, corpus: str) -> int:
         return self._settings.decode.beam or self.preset(corpus).beam
@@ -88,14 +102,9 @@ class RunPlan:
         )
 
     def pacing(self, name: str, share: float = 1.0) -> Pacing:
-        """Without `curriculum.steps`, the training job works out T."""
+        """Returns the named pacing. Without `curriculum.steps`, the training job works out T."""
         curriculum = self._settings.curriculum
         return Pacing.named(name, curriculum.initial, _scaled(curriculum.steps, share))
-
-    def export_pacing(self, name: str) -> str:
-        """Refuses an unfit name before any job runs."""
-        Pacing.for_export(name, self._settings.curriculum.initial, steps=1)
-        return json.dumps(name)
 
     def arm_pacing(self, corpus: str, recipe: str, arm: str) -> Pacing:
         if arm == "baseline":
@@ -111,14 +120,15 @@ class RunPlan:
         )
 
     def _folders(self, corpus: str, recipe: Recipe, arm: str) -> list[str]:
-        source = self._plan.corpus(corpus)
+        source = self._corpora[corpus]
         for part in ("dev", "test"):
             if getattr(source.split, part) == 0 and not getattr(source, part):
                 raise InputError(
                     f"corpora.{corpus}.split.{part} is 0, but training needs a {part} set."
                 )
         return [
-            f"data/{corpus}/runs/{recipe.name}/{arm}/seed-{seed}" for seed in self._settings.seeds
+            paths.RUN.format(corpus=corpus, recipe=recipe.name, arm=arm, seed=seed)
+            for seed in self._settings.seeds
         ]
 
     def baselines(self, corpus: str, variant: str | None = None) -> list[str]:
@@ -130,9 +140,8 @@ class RunPlan:
 
     def experiment(
         self, corpus: str, scorer: str, pacing: str, variant: str | None = None
-    ) -> dict[str, Any]:
-        """All that the report's job needs to be told."""
-        self._plan.raw_scores(corpus, scorer)
+    ) -> Experiment:
+        self._scorers.raw_scores(corpus, scorer)
         self.pacing(pacing)
         arms = {"baseline": "baseline", "curriculum": f"{scorer}_{pacing}"}
         controls = {"random": f"random_{pacing}", "hard-first": f"{scorer}{HARD_FIRST}_{pacing}"}
@@ -141,40 +150,61 @@ class RunPlan:
             recipe = self.recipe(corpus, variant, share)
             return {name: self._folders(corpus, recipe, arm) for name, arm in arms.items()}
 
-        return {
-            "corpus": corpus,
-            "scorer": scorer,
-            "pacing": pacing,
-            "variant": variant,
-            "beam": self.beam(corpus),
-            "subwords_wanted": self.subwords(corpus).get("size"),
-            "folders": folders(arms | controls if self._settings.controls else arms, 1.0),
-            "shorter": {share: folders(arms, share) for share in sorted(self._settings.budgets)},
-            "timings": self._plan.timings(corpus, scorer),
-            "credits": self._plan.credits(corpus),
-        }
+        return Experiment(
+            corpus,
+            scorer,
+            pacing,
+            variant,
+            beam=self.beam(corpus),
+            subwords_wanted=self.subwords(corpus).get("size"),
+            folders=folders(arms | controls if self._settings.controls else arms, 1.0),
+            shorter={share: folders(arms, share) for share in sorted(self._settings.budgets)},
+            timings=self._scorers.timings(corpus, scorer),
+            credits=self._corpora.credits(corpus),
+        )
+
+    def run_files(self, corpus: str, folders: list[str]) -> list[str]:
+        """What a report reads of these runs."""
+        files = (
+            paths.RUN_RECORD,
+            paths.SERVED,
+            paths.TRANSLATIONS,
+            paths.TEST_SCORES,
+            paths.SENTENCE_SCORES,
+        )
+        names = [Path(each).name.format(beam=self.beam(corpus)) for each in files]
+        return [f"{folder}/{name}" for folder in folders for name in names]
+
+    def indexed_reports(self) -> list[str]:
+        return self.grid_reports() or built_reports()
 
     def grid_reports(self) -> list[str]:
         """The experiments' JSON files that the index must build first."""
         grid = self._settings.grid
         if grid is None:
-            return [] if built_reports() else ["reports/demo_rarity_sqrt.json"]
-        cells = product(grid.corpora, ["", *self._settings.variants], grid.scorers, grid.pacings)
+            demo = paths.EXPERIMENT_NUMBERS.format(corpus="demo", scorer="rarity", pacing="sqrt")
+            return [] if built_reports() else [demo]
+        patterns = {"": paths.EXPERIMENT_NUMBERS}
+        patterns |= dict.fromkeys(
+            self._settings.variants, paths.of_variant(paths.EXPERIMENT_NUMBERS)
+        )
         return [
-            str(Path("reports", variant, f"{corpus}_{scorer}_{pacing}.json"))
-            for corpus, variant, scorer, pacing in cells
+            patterns[variant].format(corpus=corpus, variant=variant, scorer=scorer, pacing=pacing)
+            for corpus, variant, scorer, pacing in product(
+                grid.corpora, patterns, grid.scorers, grid.pacings
+            )
         ]
 
 
-def built_reports() -> list[str]:
-    patterns = "*_*_*.json", "*/*_*_*.json"
-    return [str(path) for pattern in patterns for path in sorted(Path("reports").glob(pattern))]
+def built_reports(pattern: str = paths.EXPERIMENT_NUMBERS) -> list[str]:
+    """The reports of this kind that exist, those of variants included."""
+    anything = dict.fromkeys(["corpus", "variant", "scorer", "pacing"], "*")
+    globs = (each.format(**anything) for each in (pattern, paths.of_variant(pattern)))
+    return [str(path) for each in globs for path in sorted(Path().glob(each))]
 
 
 def _digest(training: TrainSettings) -> str:
-    """Defaults are left out, so that a release with a new setting keeps the runs' names."""
-    changed = sorted(asdict(training).items() - asdict(TrainSettings()).items())
-    return hashlib.sha256(json.dumps(changed).encode()).hexdigest()[:8]
+    return hashlib.sha256(json.dumps(sorted(training.changed().items())).encode()).hexdigest()[:8]
 
 
 def _scaled(steps: int | None, share: float) -> int | None:

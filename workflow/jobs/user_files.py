@@ -1,20 +1,19 @@
-"""Checks and watches the files that the settings name."""
+"""Checks the files that the settings name."""
 
-import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
-from gradatim.scoring.corpus.settings import PARTS
 from gradatim.scoring.errors import InputError
+from gradatim.workflow.jobs import paths
+from gradatim.workflow.jobs.user_rules import UserRules
 
-LARGEST_HASHED_BYTES = 64 << 20
-_OUR_OWN = re.compile(r"data/(demo/generated\.tsv|[^/]+/verified/[^/]+)")
+_DOWNLOADED = re.compile(paths.VERIFIED_DOWNLOAD.format(corpus="[^/]+", file="[^/]+"))
 
 
 class UserFiles:
-    def __init__(self, user_rule_writes: Callable[[str], bool]) -> None:
-        self._user_rule_writes = user_rule_writes
+    def __init__(self, user_rules: UserRules) -> None:
+        self._user_rules = user_rules
 
     def found(self, name: str | Path, key: str) -> str:
         """The path of a file that exists, or that a rule will make. `key` is the setting that names it."""
@@ -23,31 +22,27 @@ class UserFiles:
             raise InputError(f"{key}: there is no file {name} (looked for {path.absolute()}).")
         return str(path)
 
-    def fingerprints(self, paths: Iterable[str]) -> list[str]:
-        """These change with the files, even when one is replaced by an older one."""
-        return [_fingerprint(Path(path)) for path in paths if not self._is_built(path)]
+    def built(self, names: Iterable[str]) -> list[str]:
+        """Those that a rule makes, and that Snakemake must know of. The rest are watched by content."""
+        return sorted(set(filter(self._is_built, names)))
 
     def _is_built(self, path: str) -> bool:
-        return bool(_OUR_OWN.fullmatch(path)) or self._user_rule_writes(path)
+        return (
+            path == paths.DEMO_TEXT
+            or bool(_DOWNLOADED.fullmatch(path))
+            or self._user_rules.writes(path)
+        )
 
 
-def _fingerprint(path: Path) -> str:
-    status = path.stat()
-    if status.st_size > LARGEST_HASHED_BYTES:
-        return f"{status.st_size} {status.st_mtime_ns}"
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-def as_inputs(paths: Iterable[str]) -> list[str]:
-    """Snakemake takes braces for wildcards, so such files are watched by fingerprint alone."""
-    return sorted({path for path in paths if "{" not in path})
-
-
-def refuse_overwriting(folder: Path, inputs: Iterable[str]) -> None:
-    """Snakemake deletes a job's outputs before it starts, and train.parquet is a common name."""
+def refuse_overwriting(corpus: str, inputs: Iterable[str]) -> None:
+    """Stops if a user's file lies where a table goes, since Snakemake deletes a job's outputs."""
     read = {Path(path).resolve() for path in inputs}
-    is_ours = any((folder / name).exists() for name in ("logs/prepare.log", "rejected.parquet"))
-    for table in (folder / f"{part}.parquet" for part in PARTS):
+    is_ours = any(
+        Path(each.format(corpus=corpus)).exists() for each in (paths.log("prepare"), paths.REJECTED)
+    )
+    for table in (
+        Path(each.format(corpus=corpus)) for each in (paths.TRAIN, paths.DEV, paths.TEST)
+    ):
         if table.resolve() in read or (table.exists() and not is_ours):
             raise InputError(
                 f"{table} is where gradatim writes its own table, and would be overwritten. "

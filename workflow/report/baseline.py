@@ -5,12 +5,13 @@ from pathlib import Path
 
 from gradatim.scoring.storage.files import write_json
 from gradatim.workflow.report.corpus_data import about_corpus
-from gradatim.workflow.report.runs import FinishedRun, Json, mean_metrics
+from gradatim.workflow.report.runs import FinishedRun, Json, check_comparable, mean_metrics
 
 
 def write_report(corpus: str, credits: Json, folders: list[Path], beam: int, numbers: Path) -> None:
     about = about_corpus(corpus, credits)
     runs = [FinishedRun.read("baseline", folder, beam) for folder in folders]
+    check_comparable(runs)
     means = mean_metrics(runs)
     records = [run.record for run in runs]
     write_json(numbers, {"corpus": about, "runs": records, "means": {"baseline": means}})

@@ -8,6 +8,7 @@ import polars as pl
 from gradatim.scoring.storage.blocks import compacted
 from gradatim.scoring.storage.files import SIDES, read_json
 from gradatim.scoring.storage.tables import read_table, stored_metadata, table_blocks
+from gradatim.workflow.jobs import paths
 from gradatim.workflow.report.runs import Json
 from gradatim.workflow.report.score_summary import SAMPLE_PAIRS, easy_medium_hard
 
@@ -16,17 +17,25 @@ SHOWN_CHARACTERS = 600
 
 
 def about_corpus(name: str, credits: Json) -> Json:
-    summary = read_json(Path("data", name, "summary.json"))
+    summary = read_json(Path(paths.SUMMARY.format(corpus=name)))
     del summary["format"]
     return {"name": name, **credits, **summary}
 
 
-def digests(data: Path) -> dict[str, str]:
+def digests(corpus: str) -> dict[str, str]:
+    """The SHA-256 of each of the corpus's tables that exists, by file name."""
     found = {}
-    for part in ("train", "dev", "test"):
-        with (data / f"{part}.parquet").open("rb") as stream:
-            found[f"{part}.parquet"] = hashlib.file_digest(stream, "sha256").hexdigest()
+    for table in (
+        Path(each.format(corpus=corpus)) for each in (paths.TRAIN, paths.DEV, paths.TEST)
+    ):
+        if table.exists():
+            with table.open("rb") as stream:
+                found[table.name] = hashlib.file_digest(stream, "sha256").hexdigest()
     return found
+
+
+def scores_path(corpus: str, scorer: str) -> Path:
+    return Path(paths.SCORES.format(corpus=corpus, scorer=scorer))
 
 
 def sample_of(path: Path, pairs: int, *columns: str) -> pl.DataFrame:
@@ -45,20 +54,21 @@ def shortened(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(pl.when(is_short).then(text).otherwise(cut))
 
 
-def examples(data: Path, scorer: str) -> dict[str, list[Json]]:
-    scores = read_table(data / "scores" / f"{scorer}.parquet").with_row_index("row")
+def examples(corpus: str, scorer: str) -> dict[str, list[Json]]:
+    scores = read_table(scores_path(corpus, scorer)).with_row_index("row")
     groups = easy_medium_hard(scores, "percentile", EXAMPLE_PAIRS)
 
     def with_text(group: pl.DataFrame) -> list[Json]:
         # Scores are in the order of train.parquet.
         rows = [
-            read_table(data / "train.parquet", *SIDES, start=row, rows=1) for row in group["row"]
+            read_table(Path(paths.TRAIN.format(corpus=corpus)), *SIDES, start=row, rows=1)
+            for row in group["row"]
         ]
         return group.drop("row").hstack(shortened(pl.concat(rows))).fill_nan(None).to_dicts()
 
     return {name: with_text(group) for name, group in groups.items()}
 
 
-def scorer_settings(data: Path, scorer: str) -> Json | None:
-    settings: Json | None = stored_metadata(data / "scores" / f"{scorer}.parquet").get("scorer")
+def scorer_settings(corpus: str, scorer: str) -> Json | None:
+    settings: Json | None = stored_metadata(scores_path(corpus, scorer)).get("scorer")
     return settings

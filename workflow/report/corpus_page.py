@@ -9,6 +9,7 @@ from gradatim.scoring.correlation import spearman
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.storage.tables import scan_table
 from gradatim.scoring.text.word_counts import count_words
+from gradatim.workflow.jobs import paths
 from gradatim.workflow.report import charts, corpus_data
 from gradatim.workflow.report.page import Charts, write_page
 from gradatim.workflow.report.runs import Json
@@ -39,12 +40,12 @@ def write_report(corpus: str, scorers: list[str], credits: Json, page: Path, num
 
 
 def gather(name: str, scorers: list[str], credits: Json) -> Json:
-    data, corpus = Path("data", name), corpus_data.about_corpus(name, credits)
+    corpus = corpus_data.about_corpus(name, credits)
     pairs = corpus["kept"]["train"]
-    text = corpus_data.sample_of(data / "train.parquet", pairs, *SIDES)
+    text = corpus_data.sample_of(Path(paths.TRAIN.format(corpus=name)), pairs, *SIDES)
     lengths = pl.DataFrame({f"{side} words": count_words(text[side]) for side in SIDES})
     scores = pl.DataFrame(
-        corpus_data.sample_of(data / "scores" / f"{scorer}.parquet", pairs, "difficulty")
+        corpus_data.sample_of(corpus_data.scores_path(name, scorer), pairs, "difficulty")
         .to_series()
         .alias(scorer)
         for scorer in scorers
@@ -54,7 +55,7 @@ def gather(name: str, scorers: list[str], credits: Json) -> Json:
         "corpus": corpus,
         "sampled_pairs": len(text),
         "rejected": [
-            _rejected(data, reason, count, corpus["read"])
+            _rejected(name, reason, count, corpus["read"])
             for reason, count in corpus["rejected"].items()
         ],
         "lengths": {column.name: _distribution(column) for column in lengths},
@@ -63,16 +64,18 @@ def gather(name: str, scorers: list[str], credits: Json) -> Json:
             scorer: {
                 **_distribution(scores[scorer]),
                 "like_length": _like_length(correlations[scorer], lengths.columns),
-                "settings": corpus_data.scorer_settings(data, scorer),
-                "examples": corpus_data.examples(data, scorer),
+                "settings": corpus_data.scorer_settings(name, scorer),
+                "examples": corpus_data.examples(name, scorer),
             }
             for scorer in scorers
         },
     }
 
 
-def _rejected(data: Path, reason: str, count: int, read: int) -> Json:
-    pairs = scan_table(data / "rejected.parquet").filter(pl.col("reason") == reason)
+def _rejected(corpus: str, reason: str, count: int, read: int) -> Json:
+    pairs = scan_table(Path(paths.REJECTED.format(corpus=corpus))).filter(
+        pl.col("reason") == reason
+    )
     shown = pairs.gather_every(-(-count // REJECTED_EXAMPLES)).collect(engine="streaming")
     return {
         "reason": reason,

@@ -1,7 +1,7 @@
 """Gathers every number and sentence of an experiment's page. The result is also its JSON."""
 
 import platform
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
@@ -9,45 +9,48 @@ from gradatim.scoring.curriculum.shard_folder import HELD_OUT, MANIFEST
 from gradatim.scoring.storage.files import read_json
 from gradatim.scoring.storage.tables import read_table
 from gradatim.train.evaluation.significance import compare
+from gradatim.workflow.jobs import paths
+from gradatim.workflow.jobs.experiment import Experiment
 from gradatim.workflow.report import breakdowns, corpus_data, timing
-from gradatim.workflow.report.runs import Json, bleu_counts, mean_metrics, read_arms
+from gradatim.workflow.report.runs import (
+    BUDGET_KEYS,
+    Json,
+    bleu_counts,
+    check_comparable,
+    mean_metrics,
+    read_arms,
+)
 from gradatim.workflow.report.translations import translations
 
-Folders = dict[str, list[Path]]  # each arm's runs, in the order of the seeds
 PACKAGES = ("gradatim", "torch", "sentencepiece", "sacrebleu", "polars", "snakemake")
 
 
-@dataclass(frozen=True)
-class Experiment:
-    corpus: str
-    scorer: str
-    pacing: str
-    variant: str | None
-    beam: int
-    subwords_wanted: int | None  # None for a user's own model
-    folders: Folders
-    shorter: dict[float, Folders]  # by share of the budget
-    timings: list[Path]
-    credits: Json
-
-
 def gather(experiment: Experiment) -> Json:
-    data, scorer = Path("data", experiment.corpus), experiment.scorer
+    name, scorer = experiment.corpus, experiment.scorer
+    shards, train = (
+        Path(paths.SHARDS.format(corpus=name, scorer=scorer)),
+        Path(paths.TRAIN.format(corpus=name)),
+    )
     corpus = corpus_data.about_corpus(experiment.corpus, experiment.credits)
     arms = read_arms(experiment.folders, experiment.beam)
     shorter = {
         share: read_arms(some, experiment.beam) for share, some in experiment.shorter.items()
     }
+    check_comparable([run for runs in arms.values() for run in runs])
+    for some in shorter.values():
+        check_comparable(
+            [arms["baseline"][0], *(run for runs in some.values() for run in runs)], BUDGET_KEYS
+        )
     counts = {arm: bleu_counts(runs) for arm, runs in arms.items()}
     verdicts = {arm: asdict(compare(counts["baseline"], counts[arm])) for arm in list(arms)[1:]}
     scoring = timing.scoring_seconds(experiment.timings)
-    test = read_table(data / "shards" / scorer / HELD_OUT / "test.parquet")
-    targets = corpus_data.sample_of(data / "train.parquet", corpus["kept"]["train"], "target")
+    test = read_table(shards / HELD_OUT / "test.parquet")
+    targets = corpus_data.sample_of(train, corpus["kept"]["train"], "target")
     firsts = {arm: arms[arm][0] for arm in ("baseline", "curriculum")}
     return {
-        "corpus": {**corpus, "sha256": corpus_data.digests(data)},
+        "corpus": {**corpus, "sha256": corpus_data.digests(name)},
         "scorer": scorer,
-        "scorer_settings": corpus_data.scorer_settings(data, scorer),
+        "scorer_settings": corpus_data.scorer_settings(name, scorer),
         "pacing": experiment.pacing,
         "variant": experiment.variant,
         "subwords_wanted": experiment.subwords_wanted,
@@ -62,17 +65,15 @@ def gather(experiment: Experiment) -> Json:
         "breakdowns": {
             "length": breakdowns.by_length(test, arms),
             "difficulty": breakdowns.by_difficulty(test, arms),
-            "difficulty_spearman": read_json(data / "shards" / scorer / MANIFEST)[
-                "held_out_spearman"
-            ],
+            "difficulty_spearman": read_json(shards / MANIFEST)["held_out_spearman"],
             "frequency": breakdowns.by_frequency(test, arms, targets.to_series()),
             "frequency_pairs": len(targets),
         },
-        "examples": corpus_data.examples(data, scorer),
+        "examples": corpus_data.examples(name, scorer),
         "translations": translations(test, **firsts),
         "attention": {arm: run.attention for arm, run in firsts.items()},
         "versions": {
             "python": platform.python_version(),
-            **{name: version(name) for name in PACKAGES},
+            **{package: version(package) for package in PACKAGES},
         },
     }

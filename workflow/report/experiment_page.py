@@ -3,8 +3,9 @@
 import sys
 from pathlib import Path
 
+from gradatim.workflow.jobs.experiment import Experiment
 from gradatim.workflow.report import charts
-from gradatim.workflow.report.experiment import Experiment, gather
+from gradatim.workflow.report.experiment import gather
 from gradatim.workflow.report.page import Charts, write_page
 from gradatim.workflow.report.runs import Json
 

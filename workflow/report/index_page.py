@@ -1,11 +1,13 @@
 """The page of all the experiments, side by side."""
 
+import json
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-from gradatim.scoring.storage.files import read_json
 from gradatim.train.evaluation.significance import CONFIDENCE, judge
-from gradatim.workflow.report import charts
+from gradatim.workflow.report import charts, corpus_data
 from gradatim.workflow.report.page import Charts, write_page
 from gradatim.workflow.report.runs import Json
 
@@ -16,8 +18,19 @@ def write_report(reports: list[Path], page: Path, numbers: Path) -> None:
 
 
 def gather(reports: list[Path], folder: Path) -> Json:
-    found = {path: read_json(path) for path in reports}
-    current = {path: each for path, each in found.items() if "test_error" in each["verdict"]}
+    found = {path: json.loads(path.read_bytes()) for path in reports}
+    today = cache(corpus_data.digests)
+
+    def is_current(report: Any) -> bool:
+        """A user's own JSON may lie among the reports."""
+        corpus = report.get("corpus") if isinstance(report, dict) and "verdict" in report else None
+        if not isinstance(corpus, dict) or "sha256" not in corpus:
+            return False
+        return all(
+            corpus["sha256"].get(name) == each for name, each in today(corpus["name"]).items()
+        )
+
+    current = {path: report for path, report in found.items() if is_current(report)}
     # Bonferroni's allowance holds however the rows depend on each other, as they do by their baselines.
     confidence = 1 - (1 - CONFIDENCE) / max(1, len(current))
     return {

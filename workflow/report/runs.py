@@ -8,12 +8,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from gradatim.scoring.errors import InputError
 from gradatim.scoring.storage.files import read_json
 from gradatim.scoring.storage.tables import read_table
 from gradatim.train.evaluation.significance import Counts
+from gradatim.train.settings import TrainSettings
+from gradatim.workflow.jobs.experiment import Folders
+from gradatim.workflow.jobs.stored_runs import linked_from
 
 Json = dict[str, Any]
+BUDGET_KEYS = ("steps", "epochs", "warmup_steps")  # the settings that a shorter budget scales
 SERVED_POINTS = 120
+_REMEDY = "Add `--forceall`, which reuses the stored models that still apply."
 METRICS = (
     "test_bleu",
     "test_chrf",
@@ -37,8 +43,15 @@ class FinishedRun:
         del record["format"]
         attention = record.pop("attention")
         lines = hypotheses.read_text(encoding="utf-8").split("\n")[:-1]
+        stored = linked_from(folder)
         return cls(
-            {"arm": arm, "folder": str(folder), "hypotheses": str(hypotheses), **record},
+            {
+                "arm": arm,
+                "folder": str(folder),
+                "hypotheses": str(hypotheses),
+                "stored": stored and str(stored.folder),
+                **record,
+            },
             attention,
             read_table(hypotheses.with_suffix(".parquet")).with_columns(
                 translation=pl.Series(lines)
@@ -60,11 +73,39 @@ class FinishedRun:
 Arms = dict[str, list[FinishedRun]]  # each arm's runs, in the order of the seeds
 
 
-def read_arms(folders: dict[str, list[Path]], beam: int) -> Arms:
+def read_arms(folders: Folders, beam: int) -> Arms:
     return {
-        arm: [FinishedRun.read(arm, folder, beam) for folder in some]
+        arm: [FinishedRun.read(arm, Path(folder), beam) for folder in some]
         for arm, some in folders.items()
     }
+
+
+def check_comparable(runs: list[FinishedRun], may_differ: tuple[str, ...] = ()) -> None:
+    """Stops unless the runs share their data, subwords, settings and metric, but for `may_differ`."""
+
+    def conditions(record: Json) -> Json:
+        settings = TrainSettings(**record["settings"]).changed()
+        return {
+            "training pairs": record["tested_on"]["train"],
+            "dev and test sets": record["tested_on"]["held_out"],
+            "subwords": record["tested_on"]["subwords"],
+            "settings": {key: value for key, value in settings.items() if key not in may_differ},
+            "beam": record["beam"],
+            "BLEU signature": record["signature"],
+        }
+
+    first = runs[0].record
+    for record in (run.record for run in runs):
+        if record["data"] != record["tested_on"]["shards"]:
+            raise InputError(
+                f"{record['folder']} was trained on other data than it was tested with. {_REMEDY}"
+            )
+        for name, value in conditions(record).items():
+            if value != conditions(first)[name]:
+                raise InputError(
+                    f"{first['folder']} and {record['folder']} cannot be compared: they differ in their "
+                    f"{name}. {_REMEDY}"
+                )
 
 
 def mean_metrics(runs: list[FinishedRun]) -> dict[str, float]:

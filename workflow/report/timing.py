@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from gradatim.scoring.curriculum.pacing import first_reach
+from gradatim.scoring.storage.tables import stored_metadata
 from gradatim.workflow.report.runs import Arms, Json
 
 UNITS = ("step", "target_tokens", "seconds")
@@ -15,12 +16,18 @@ LAST_SHARE = 0.2
 GAIN_IN_BLEU, RISE_IN_LOSS = 0.2, 0.05
 
 
-def scoring_seconds(timings: list[Path]) -> float | None:
-    """From Snakemake's benchmark files; None if a rule kept none."""
-    if not all(path.is_file() for path in timings):
+def scoring_seconds(timings: list[str]) -> float | None:
+    """The sum over tables of raw scores and users' benchmark files, or None if one gives no time."""
+    seconds = [_seconds_in(Path(name)) for name in timings]
+    return None if None in seconds else sum(filter(None, seconds))
+
+
+def _seconds_in(path: Path) -> float | None:
+    if not path.is_file():
         return None
-    tables = (pl.read_csv(path.read_bytes(), separator="\t") for path in timings)
-    return sum(float(table["s"][-1]) for table in tables)
+    if path.suffix == ".parquet":
+        return stored_metadata(path).get("seconds")
+    return float(pl.read_csv(path.read_bytes(), separator="\t")["s"][-1])
 
 
 def time_to_baseline(arms: Arms, scoring: float | None) -> Json:
@@ -78,7 +85,10 @@ def by_budget(budgets: dict[float, Arms], scoring: float | None) -> list[Json]:
     return [
         {
             "share": share,
-            **{key: run.record[key] for key in ("arm", "seed", "steps", "test_bleu", "folder")},
+            **{
+                key: run.record[key]
+                for key in ("arm", "seed", "steps", "test_bleu", "folder", "stored")
+            },
             "seconds_with_scoring": run.record["train_seconds"] + charge,
         }
         for share, arms in budgets.items()

@@ -1,125 +1,97 @@
 # From scores to files for other trainers.
 
-SORTED_TSV = "data/{corpus}/sorted/{scorer}.tsv"
-PACING_PARAMS = {
-    "pacing": checked(lambda w: runs.export_pacing(w.pacing)),
-    "initial": json.dumps(settings.curriculum.initial),
-    "ramp": json.dumps(settings.export.ramp),
-    "seed": json.dumps(settings.export.seed),
-}
-PACING_ARGUMENTS = {name: f"params.{name}" for name in PACING_PARAMS}
-
-
-@checked
-def sorted_for_pacing(wildcards):
-    runs.export_pacing(wildcards.pacing)
-    return SORTED_TSV.format(**wildcards)
+from gradatim.workflow.jobs.exports import (
+    AlignedScoresJob,
+    OpusTrainerJob,
+    PacedTsvJob,
+    SortedTextJob,
+    SortedTsvJob,
+)
 
 
 rule aligned_scores:
     input:
-        multiext(
-            "data/{corpus}/", "train.parquet", "dev.parquet", "test.parquet", "rejected.parquet"
-        ),
-        "data/{corpus}/summary.json",
-        scores="data/{corpus}/scores/{scorer}.parquet",
+        train=paths.TRAIN,
+        others=[paths.DEV, paths.TEST, paths.REJECTED, paths.SUMMARY],
+        scores=paths.SCORES,
+        changes=changes(AlignedScoresJob, paths.ALIGNED),
     output:
-        directory("data/{corpus}/aligned/{scorer}"),
+        folder=directory(paths.ALIGNED),
     log:
-        "data/{corpus}/logs/aligned-{scorer}.log",
-    threads: threads_for("sort")
+        paths.log("aligned-{scorer}"),
+    threads: machine.threads("sort")
     resources:
-        **resources("sort"),
+        **machine.resources("sort"),
+    params:
+        job=job(AlignedScoresJob),
     shell:
-        call(
-            "gradatim.scoring.exports.aligned:write_aligned_scores",
-            corpus="data/{wildcards.corpus}",
-            scores="input.scores",
-            folder="output",
-        )
+        RUN_JOB
 
 
 rule sorted_text:
     input:
-        raw=checked(lambda w: plan.raw_scores(w.corpus, w.scorer)),
-        train="data/{corpus}/train.parquet",
+        raw=raw_scores,
+        train=paths.TRAIN,
+        changes=changes(SortedTextJob, paths.SORTED_SOURCE),
     output:
-        source="data/{corpus}/sorted/{scorer}.source.txt",
-        target="data/{corpus}/sorted/{scorer}.target.txt",
+        source=paths.SORTED_SOURCE,
+        target=paths.SORTED_TARGET,
     log:
-        "data/{corpus}/logs/sorted-{scorer}.log",
-    threads: threads_for("sort")
+        paths.log("sorted-{scorer}"),
+    threads: machine.threads("sort")
     resources:
-        **resources("sort"),
+        **machine.resources("sort"),
+    params:
+        job=job(SortedTextJob),
     shell:
-        call(
-            "gradatim.scoring.exports.sorted_text:write_sorted_text",
-            train="input.train",
-            raw="input.raw",
-            source="output.source",
-            target="output.target",
-        )
+        RUN_JOB
 
 
 rule sorted_tsv:
     input:
-        raw=checked(lambda w: plan.raw_scores(w.corpus, w.scorer)),
-        train="data/{corpus}/train.parquet",
+        raw=raw_scores,
+        train=paths.TRAIN,
+        changes=changes(SortedTsvJob, paths.SORTED_TSV),
     output:
-        SORTED_TSV,
+        text=paths.SORTED_TSV,
     log:
-        "data/{corpus}/logs/sorted-tsv-{scorer}.log",
-    threads: threads_for("sort")
+        paths.log("sorted-tsv-{scorer}"),
+    threads: machine.threads("sort")
     resources:
-        **resources("sort"),
+        **machine.resources("sort"),
+    params:
+        job=job(SortedTsvJob),
     shell:
-        call(
-            "gradatim.scoring.exports.sorted_text:write_sorted_tsv",
-            train="input.train",
-            raw="input.raw",
-            output="output",
-        )
+        RUN_JOB
 
 
 rule paced_tsv:
     input:
-        sorted_for_pacing,
+        text=paths.SORTED_TSV,
+        changes=changes(PacedTsvJob, paths.PACED_TSV),
     output:
-        "data/{corpus}/paced/{scorer}_{pacing}.tsv",
+        paced=paths.PACED_TSV,
     log:
-        "data/{corpus}/logs/paced-{scorer}_{pacing}.log",
+        paths.log("paced-{scorer}_{pacing}"),
     resources:
-        **resources("lines"),
+        **machine.resources("lines"),
     params:
-        **PACING_PARAMS,
-        epochs=json.dumps(settings.export.epochs),
+        job=job(PacedTsvJob),
     shell:
-        call(
-            "gradatim.scoring.exports.paced:write_paced",
-            text="input",
-            output="output",
-            epochs="params.epochs",
-            **PACING_ARGUMENTS,
-        )
+        RUN_JOB
 
 
 rule opustrainer:
     input:
-        sorted_for_pacing,
+        text=paths.SORTED_TSV,
+        changes=changes(OpusTrainerJob, paths.OPUSTRAINER),
     output:
-        directory("data/{corpus}/opustrainer/{scorer}_{pacing}"),
+        folder=directory(paths.OPUSTRAINER),
     log:
-        "data/{corpus}/logs/opustrainer-{scorer}_{pacing}.log",
+        paths.log("opustrainer-{scorer}_{pacing}"),
     resources:
-        **resources("lines"),
+        **machine.resources("lines"),
     params:
-        **PACING_PARAMS,
-        bins=json.dumps(settings.export.bins),
+        job=job(OpusTrainerJob),
     shell:
-        call(
-            "gradatim.scoring.exports.opustrainer:write_opustrainer",
-            text="input",
-            folder="output",
-            bins="params.bins",
-            **PACING_ARGUMENTS,
-        )
+        RUN_JOB

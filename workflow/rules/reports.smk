@@ -1,141 +1,124 @@
 # From finished runs and scores to pages and their JSON.
 
+from gradatim.workflow.jobs.reports import (
+    BaselineReportJob,
+    CorpusReportJob,
+    ExperimentReportJob,
+    IndexReportJob,
+)
+
+EXPERIMENT_DATA = [paths.TRAIN, paths.DEV, paths.TEST, paths.SUMMARY, paths.SCORES, paths.SHARDS]
+
 
 @checked
-def experiment(wildcards):
-    return runs.experiment(**wildcards)
+def experiment_runs(wildcards):
+    return plan.runs.run_files(wildcards.corpus, plan.runs.experiment(**wildcards).all_folders())
 
 
-def files_of(folders, corpus):
-    tests = [f"test-beam{runs.beam(corpus)}.{ending}" for ending in ("txt", "json", "parquet")]
-    return [
-        f"{folder}/{name}" for folder in folders for name in ("run.json", "served.parquet", *tests)
-    ]
+@checked
+def baseline_runs(wildcards):
+    return plan.runs.run_files(wildcards.corpus, plan.runs.baselines(**wildcards))
 
 
-def run_files(wildcards):
-    planned = experiment(wildcards)
-    budgets = planned["folders"], *planned["shorter"].values()
-    folders = (folder for arms in budgets for some in arms.values() for folder in some)
-    return files_of(folders, wildcards.corpus)
+def corpus_page_inputs(wildcards):
+    """A user's own reports/NAME.html has the same form as a corpus's page."""
+    if not CorpusReportJob.applies(plan, wildcards):
+        return [LEFT_TO_ANOTHER]
+    tables = expand([paths.TRAIN, paths.REJECTED, paths.SUMMARY], **wildcards)
+    return [*tables, *plan.scorers.table_columns(wildcards.corpus).values()]
 
 
 rule experiment_report:
     input:
-        run_files,
-        multiext("data/{corpus}/", "train.parquet", "dev.parquet", "test.parquet", "summary.json"),
-        "data/{corpus}/scores/{scorer}.parquet",
-        "data/{corpus}/shards/{scorer}",
+        runs=experiment_runs,
+        data=EXPERIMENT_DATA,
+        changes=changes(ExperimentReportJob, paths.EXPERIMENT_PAGE),
     output:
-        page="reports/{corpus}_{scorer}_{pacing}.html",
-        numbers="reports/{corpus}_{scorer}_{pacing}.json",
+        page=paths.EXPERIMENT_PAGE,
+        numbers=paths.EXPERIMENT_NUMBERS,
     log:
-        "data/{corpus}/logs/report-{scorer}_{pacing}.log",
-    threads: threads_for("report")
+        paths.log("report-{scorer}_{pacing}"),
+    threads: machine.threads("report")
     resources:
-        **resources("report"),
+        **machine.resources("report"),
     params:
-        experiment=lambda w: json.dumps(experiment(w)),
+        job=job(ExperimentReportJob),
     shell:
-        call(
-            "gradatim.workflow.report.experiment_page:write_report",
-            experiment="params.experiment",
-            page="output.page",
-            numbers="output.numbers",
-        )
+        RUN_JOB
 
 
 use rule experiment_report as variant_report with:
+    input:
+        runs=experiment_runs,
+        data=EXPERIMENT_DATA,
+        changes=changes(ExperimentReportJob, paths.of_variant(paths.EXPERIMENT_PAGE)),
     output:
-        page="reports/{variant}/{corpus}_{scorer}_{pacing}.html",
-        numbers="reports/{variant}/{corpus}_{scorer}_{pacing}.json",
+        page=paths.of_variant(paths.EXPERIMENT_PAGE),
+        numbers=paths.of_variant(paths.EXPERIMENT_NUMBERS),
     log:
-        "data/{corpus}/logs/report-{variant}_{scorer}_{pacing}.log",
+        paths.log("report-{variant}_{scorer}_{pacing}"),
 
 
 rule baseline_report:
     input:
-        checked(lambda w: files_of(runs.baselines(**w), w.corpus)),
-        "data/{corpus}/summary.json",
+        runs=baseline_runs,
+        summary=paths.SUMMARY,
+        changes=changes(BaselineReportJob, paths.BASELINE_NUMBERS),
     output:
-        "reports/{corpus}_baseline.json",
+        numbers=paths.BASELINE_NUMBERS,
     log:
-        "data/{corpus}/logs/report-baseline.log",
+        paths.log("report-baseline"),
     resources:
-        **resources("small"),
+        **machine.resources("small"),
     params:
-        credits=lambda w: json.dumps(plan.credits(w.corpus)),
-        folders=lambda w: json.dumps(runs.baselines(**w)),
-        beam=lambda w: runs.beam(w.corpus),
+        job=job(BaselineReportJob),
     shell:
-        call(
-            "gradatim.workflow.report.baseline:write_report",
-            corpus="wildcards.corpus",
-            credits="params.credits",
-            folders="params.folders",
-            beam="params.beam",
-            numbers="output",
-        )
+        RUN_JOB
 
 
 use rule baseline_report as variant_baseline_report with:
+    input:
+        runs=baseline_runs,
+        summary=paths.SUMMARY,
+        changes=changes(BaselineReportJob, paths.of_variant(paths.BASELINE_NUMBERS)),
     output:
-        "reports/{variant}/{corpus}_baseline.json",
+        numbers=paths.of_variant(paths.BASELINE_NUMBERS),
     log:
-        "data/{corpus}/logs/report-{variant}_baseline.log",
+        paths.log("report-{variant}_baseline"),
 
 
 rule corpus_report:
     input:
-        lambda w: plan.page_inputs(w.corpus),
+        data=corpus_page_inputs,
+        changes=changes(CorpusReportJob, paths.CORPUS_PAGE),
     output:
-        page="reports/{corpus}.html",
-        numbers="reports/{corpus}.json",
+        page=paths.CORPUS_PAGE,
+        numbers=paths.CORPUS_NUMBERS,
     log:
-        "data/{corpus}/logs/report.log",
+        paths.log("report"),
     wildcard_constraints:
         corpus=rf"(?!index\.){NAME}",
-    threads: threads_for("report")
+    threads: machine.threads("report")
     resources:
-        **resources("report"),
+        **machine.resources("report"),
     params:
-        scorers=json.dumps(settings.table),
-        credits=lambda w: json.dumps(plan.credits(w.corpus)),
+        job=job(CorpusReportJob),
     shell:
-        call(
-            "gradatim.workflow.report.corpus_page:write_report",
-            corpus="wildcards.corpus",
-            scorers="params.scorers",
-            credits="params.credits",
-            page="output.page",
-            numbers="output.numbers",
-        )
-
-
-def indexed_reports(_wildcards):
-    return runs.grid_reports() or built_reports()
+        RUN_JOB
 
 
 rule index_report:
     input:
-        lambda w: runs.grid_reports(),
+        grid=lambda w: plan.runs.grid_reports(),
+        changes=changes(IndexReportJob, paths.INDEX_PAGE),
     output:
-        page="reports/index.html",
-        numbers="reports/index.json",
+        page=paths.INDEX_PAGE,
+        numbers=paths.INDEX_NUMBERS,
     log:
-        "data/index.log",
+        paths.INDEX_LOG,
     resources:
-        **resources("small"),
+        **machine.resources("small"),
     params:
-        reports=lambda w: json.dumps(indexed_reports(w)),
-        # Without a grid, reports are shown as they stand: as inputs, they might retrain.
-        fingerprints=lambda w: (
-            [] if runs.grid_reports() else plan.files.fingerprints(built_reports())
-        ),
+        job=job(IndexReportJob),
     shell:
-        call(
-            "gradatim.workflow.report.index_page:write_report",
-            reports="params.reports",
-            page="output.page",
-            numbers="output.numbers",
-        )
+        RUN_JOB

@@ -1,206 +1,199 @@
 # From training pairs to scores, ranks and sorted shards.
 
-from gradatim.scoring.scorers.settings import KINDS, TorchScorer
+from gradatim.scoring.scorers.base import TorchScorer
+from gradatim.scoring.scorers.registry import scorer_kinds
+from gradatim.workflow.jobs.resources import NEEDS
+from gradatim.workflow.jobs.scores import (
+    DifficultyTableJob,
+    FitScorerJob,
+    RankJob,
+    ScoreJob,
+    ScoreShardJob,
+    ShardsJob,
+)
 
-FITTED = "data/{corpus}/raw_scores/{scorer}.shards/fitted"
-SCORE_SHARD = "data/{corpus}/raw_scores/{scorer}.shards/{number}-of-{shards}.parquet"
 # Above training's, so that a scorer that cannot work says so before any run starts.
 SCORING_PRIORITY = 3
-SCORES_ARGUMENTS = {
-    "table": "input[0]",
-    "output": "data/{wildcards.corpus}/raw_scores/{wildcards.scorer}.parquet",
-    "settings": "params.settings",
-}
-SCORES_PARAMS = {
-    "settings": lambda w: plan.scorer(w.scorer),
-    "fingerprints": lambda w: plan.files.fingerprints(plan.scorer_files(w.scorer)),
-    "code": lambda w: plan.scorer_code(w.scorer),
-}
+
+
+@checked
+def raw_scores(wildcards):
+    return plan.scorers.raw_scores(wildcards.corpus, wildcards.scorer)
+
+
+@checked
+def scored_table(wildcards):
+    return plan.scorers.table(wildcards.corpus, wildcards.scorer)
+
+
+def table_if_of(kind):
+    """Each kind's rule can make any scorer's scores. Only the right one gets an input that exists."""
+    return checked(lambda w: scored_table(w) if plan.scorers.kind(**w) == kind else LEFT_TO_ANOTHER)
+
+
+@checked
+def scorer_inputs(wildcards):
+    corpus, scorer = wildcards.corpus, wildcards.scorer
+    if plan.scorers.kind(corpus, scorer) is None:
+        return []
+    used = plan.scorers.used_scores(corpus, scorer).values()
+    return [*used, *plan.files.built(plan.scorers.files(scorer))]
+
+
+def fitted_scorer(wildcards):
+    fans_out = plan.scorers.shard_count(wildcards.scorer)
+    return paths.FITTED_SCORER.format(**wildcards) if fans_out else []
+
+
+def score_shards(wildcards):
+    count = plan.scorers.shard_count(wildcards.scorer)
+    return expand(paths.SCORE_SHARD, number=range(1, count + 1), shards=count, **wildcards)
 
 
 def scoring_needs(wildcards):
-    return NEEDS.get(plan.scorer_kind(wildcards.scorer), NEEDS["blocks"])
+    scorer = plan.scorers.get(wildcards.scorer)
+    return NEEDS.get(scorer and scorer.kind, NEEDS["blocks"])
 
 
 def last_job_needs(wildcards):
-    return NEEDS["sort"] if plan.score_shards(wildcards.scorer) else scoring_needs(wildcards)
+    return NEEDS["sort"] if plan.scorers.shard_count(wildcards.scorer) else scoring_needs(wildcards)
 
 
 def scoring_cpus(wildcards):
     is_neural = isinstance(plan.scorers.get(wildcards.scorer), TorchScorer)
-    return CPUS if is_neural else cpus_for_corpus(wildcards)
-
-
-def score_shards(wildcards):
-    count = plan.score_shards(wildcards.scorer)
-    return expand(SCORE_SHARD, number=range(1, count + 1), shards=count, **wildcards)
-
-
-@checked
-def shard_inputs(wildcards):
-    plan.raw_scores(wildcards.corpus, wildcards.scorer)
-    return plan.scorer_inputs(
-        wildcards.corpus, wildcards.scorer, plan.scorer_kind(wildcards.scorer)
-    )
+    return machine.cpus if is_neural else machine.cpus_for_corpus(wildcards)
 
 
 # One named rule for each kind: score_length, score_rarity and so on.
-for kind in KINDS:
+for kind in scorer_kinds():
     rule_name = f"score_{kind.replace('-', '_')}"
-    if any(each.name == rule_name for each in user_rules):
+    if plan.user_rules.has_rule(rule_name):
         rule_name += "_built_in"
 
     rule:
         name:
             rule_name
         input:
-            checked(lambda w, kind=kind: plan.scorer_inputs(w.corpus, w.scorer, kind)),
-            fitted=lambda w: FITTED.format(**w) if plan.score_shards(w.scorer) else [],
+            table=table_if_of(kind),
+            others=scorer_inputs,
+            fitted=fitted_scorer,
             shards=score_shards,
+            changes=changes(ScoreJob, paths.RAW_SCORES),
         output:
-            "data/{corpus}/raw_scores/{scorer}.parquet",
+            raw=paths.RAW_SCORES,
         log:
-            "data/{corpus}/logs/score-{scorer}.log",
-        benchmark:
-            "data/{corpus}/logs/score-{scorer}.tsv"
+            paths.log("score-{scorer}"),
         priority: SCORING_PRIORITY
-        threads: threads_for(last_job_needs, scoring_cpus)
+        threads: machine.threads(last_job_needs, scoring_cpus)
         resources:
-            **resources(last_job_needs),
-            gpu=lambda w: 0 if plan.score_shards(w.scorer) else plan.scorer_gpus(w.scorer),
+            **machine.resources(last_job_needs),
+            gpu=lambda w: 0 if plan.scorers.shard_count(w.scorer) else plan.scorers.gpus(w.scorer),
         params:
-            **SCORES_PARAMS,
-            shards=lambda w: json.dumps(score_shards(w)),
+            job=job(ScoreJob),
         shell:
-            call(
-                "gradatim.scoring.scorers.running:score",
-                fitted="input.fitted",
-                shards="params.shards",
-                **SCORES_ARGUMENTS,
-            )
+            RUN_JOB
 
 
 rule fit_scorer:
     input:
-        shard_inputs,
+        table=scored_table,
+        others=scorer_inputs,
+        changes=changes(FitScorerJob, paths.FITTED_SCORER),
     output:
-        temp(directory(FITTED)),
+        fitted=temp(directory(paths.FITTED_SCORER)),
     log:
-        "data/{corpus}/logs/score-{scorer}.fit.log",
-    benchmark:
-        "data/{corpus}/logs/score-{scorer}.fit.tsv"
+        paths.log("score-{scorer}.fit"),
     priority: SCORING_PRIORITY
-    threads: threads_for(scoring_needs, scoring_cpus)
+    threads: machine.threads(lambda w: scoring_needs(w).to_fit(), scoring_cpus)
     resources:
-        **resources(lambda w: scoring_needs(w).to_fit()),
-        gpu=lambda w: plan.scorer_gpus(w.scorer),
+        **machine.resources(lambda w: scoring_needs(w).to_fit()),
+        gpu=lambda w: plan.scorers.gpus(w.scorer),
     params:
-        **SCORES_PARAMS,
+        job=job(FitScorerJob),
     shell:
-        call("gradatim.scoring.scorers.running:fit", fitted="output", **SCORES_ARGUMENTS)
+        RUN_JOB
 
 
 rule score_shard:
     input:
-        shard_inputs,
-        fitted=FITTED,
+        table=scored_table,
+        others=scorer_inputs,
+        fitted=paths.FITTED_SCORER,
+        changes=changes(ScoreShardJob, paths.SCORE_SHARD),
     output:
-        temp(SCORE_SHARD),
+        part=temp(paths.SCORE_SHARD),
     log:
-        "data/{corpus}/logs/score-{scorer}.{number}-of-{shards}.log",
-    benchmark:
-        "data/{corpus}/logs/score-{scorer}.{number}-of-{shards}.tsv"
+        paths.log("score-{scorer}.{number}-of-{shards}"),
     wildcard_constraints:
         number=r"\d+",
         shards=r"\d+",
-    threads: threads_for(scoring_needs, lambda w: max(1, CPUS // int(w.shards)))
-    resources:
-        **resources(lambda w: scoring_needs(w).shared_by(int(w.shards))),
-        gpu=lambda w: plan.scorer_gpus(w.scorer),
-    params:
-        **SCORES_PARAMS,
-    shell:
-        call(
-            "gradatim.scoring.scorers.running:score_shard",
-            fitted="input.fitted",
-            number="wildcards.number",
-            count="wildcards.shards",
-            shard="output",
-            **SCORES_ARGUMENTS,
+    threads:
+        machine.threads(
+            lambda w: scoring_needs(w).shared_by(int(w.shards)),
+            lambda w: max(1, machine.cpus // int(w.shards)),
         )
+    resources:
+        **machine.resources(lambda w: scoring_needs(w).shared_by(int(w.shards))),
+        gpu=lambda w: plan.scorers.gpus(w.scorer),
+    params:
+        job=job(ScoreShardJob),
+    shell:
+        RUN_JOB
 
 
 rule rank:
     input:
-        raw=checked(lambda w: plan.raw_scores(w.corpus, w.scorer)),
-        train="data/{corpus}/train.parquet",
+        raw=raw_scores,
+        train=paths.TRAIN,
+        changes=changes(RankJob, paths.SCORES),
     output:
-        "data/{corpus}/scores/{scorer}.parquet",
+        scores=paths.SCORES,
     log:
-        "data/{corpus}/logs/rank-{scorer}.log",
-    threads: threads_for("sort")
+        paths.log("rank-{scorer}"),
+    threads: machine.threads("sort")
     resources:
-        **resources("sort"),
+        **machine.resources("sort"),
+    params:
+        job=job(RankJob),
     shell:
-        call(
-            "gradatim.scoring.curriculum.ranking:rank_scores",
-            train="input.train",
-            raw="input.raw",
-            output="output",
-        )
-
-
-def table_scores(wildcards):
-    return {name: f"data/{wildcards.corpus}/scores/{name}.parquet" for name in settings.table}
+        RUN_JOB
 
 
 rule difficulty_table:
     input:
-        scores=lambda w: list(table_scores(w).values()),
-        train="data/{corpus}/train.parquet",
+        scores=lambda w: list(plan.scorers.table_columns(w.corpus).values()),
+        train=paths.TRAIN,
+        changes=changes(DifficultyTableJob, paths.DIFFICULTY),
     output:
-        "data/{corpus}/difficulty.parquet",
+        table=paths.DIFFICULTY,
     log:
-        "data/{corpus}/logs/difficulty.log",
-    threads: threads_for("blocks")
+        paths.log("difficulty"),
+    threads: machine.threads("blocks")
     resources:
-        **resources("blocks"),
+        **machine.resources("blocks"),
     params:
-        scores=lambda w: json.dumps(table_scores(w)),
+        job=job(DifficultyTableJob),
     shell:
-        call(
-            "gradatim.scoring.curriculum.ranking:difficulty_table",
-            train="input.train",
-            scores="params.scores",
-            output="output",
-        )
+        RUN_JOB
 
 
 rule shards:
     input:
-        scores="data/{corpus}/scores/{scorer}.parquet",
-        pieces="data/{corpus}/pieces.parquet",
+        scores=paths.SCORES,
+        pieces=paths.PIECES,
         subwords=subword_models,
-        summary="data/{corpus}/summary.json",
-        dev="data/{corpus}/dev.parquet",
-        test="data/{corpus}/test.parquet",
+        summary=paths.SUMMARY,
+        dev=paths.DEV,
+        test=paths.TEST,
+        changes=changes(ShardsJob, paths.SHARDS),
     output:
-        directory("data/{corpus}/shards/{scorer}"),
+        folder=directory(paths.SHARDS),
     log:
-        "data/{corpus}/logs/shards-{scorer}.log",
-    threads: threads_for("sort")
+        paths.log("shards-{scorer}"),
+    threads: machine.threads("sort")
     resources:
-        **resources("sort"),
+        **machine.resources("sort"),
     params:
-        subwords=lambda w: json.dumps(subword_models(w)),
+        job=job(ShardsJob),
     shell:
-        call(
-            "gradatim.scoring.curriculum.shard_writer:write_shards",
-            scores="input.scores",
-            pieces="input.pieces",
-            subwords="params.subwords",
-            summary="input.summary",
-            dev="input.dev",
-            test="input.test",
-            folder="output",
-        )
+        RUN_JOB

@@ -1,9 +1,12 @@
 # From shards to trained models and their translations.
 
-RUNS = "data/{corpus}/runs/{recipe}"
-RUN = RUNS + "/{arm}/seed-{seed}"
+from gradatim.workflow.jobs.machine import gpus_for
+from gradatim.workflow.jobs.resources import millions_of_pairs, training_needs
+from gradatim.workflow.jobs.stored_runs import arm_scorer
+from gradatim.workflow.jobs.training import BackTranslateJob, DecodeJob, TrainJob
+
 # Runs side by side use cores better than threads within a run do.
-RUN_THREADS = min(8, max(1, CPUS // len(settings.seeds)))
+RUN_THREADS = min(8, max(1, machine.cpus // len(settings.seeds)))
 
 
 wildcard_constraints:
@@ -13,21 +16,19 @@ wildcard_constraints:
 
 
 def arm_shards(wildcards):
-    """A baseline admits every pair, so any order serves. `random` ties it to no real scorer."""
-    scorer = "random" if wildcards.arm == "baseline" else wildcards.arm.partition("_")[0]
-    return f"data/{wildcards.corpus}/shards/{scorer}"
+    return paths.SHARDS.format(corpus=wildcards.corpus, scorer=arm_scorer(wildcards.arm))
 
 
 @checked
 def arm_baseline(wildcards):
-    if not runs.needs_baseline(wildcards.corpus, wildcards.recipe, wildcards.arm):
+    if not plan.runs.needs_baseline(wildcards.corpus, wildcards.recipe, wildcards.arm):
         return []
-    return RUN.format(**{**wildcards, "arm": "baseline"}) + "/run.json"
+    return paths.RUN_RECORD.format(**{**wildcards, "arm": "baseline"})
 
 
 @checked
 def training(wildcards):
-    return runs.named(wildcards.corpus, wildcards.recipe).settings
+    return plan.runs.named(wildcards.corpus, wildcards.recipe).settings
 
 
 def run_gpus(wildcards):
@@ -35,9 +36,8 @@ def run_gpus(wildcards):
 
 
 def run_needs(wildcards):
-    vocabulary, millions = runs.preset(wildcards.corpus).subwords, millions_of_pairs(
-        wildcards.corpus
-    )
+    vocabulary = plan.runs.preset(wildcards.corpus).subwords
+    millions = millions_of_pairs(wildcards.corpus)
     return training_needs(training(wildcards), vocabulary, millions, run_gpus(wildcards))
 
 
@@ -45,35 +45,25 @@ rule train_curriculum:
     input:
         shards=arm_shards,
         baseline=arm_baseline,
+        changes=changes(TrainJob, paths.MODEL),
     output:
-        multiext(RUN + "/", "model.pt", "run.json", "served.parquet"),
+        model=paths.MODEL,
+        record=paths.RUN_RECORD,
+        served=paths.SERVED,
     log:
-        RUN + "/train.log",
+        paths.RUN + "/train.log",
     wildcard_constraints:
         arm=f"{NAME}_{NAME}",
     priority: 1
-    threads: threads_for(run_needs, lambda w: max(RUN_THREADS, training(w).processes))
+    threads: machine.threads(run_needs, lambda w: max(RUN_THREADS, training(w).processes))
     resources:
-        **resources(run_needs),
+        **machine.resources(run_needs),
         gpu=run_gpus,
         nodes=1,  # or Slurm may give a run GPUs on several machines
     params:
-        settings=lambda w: json.dumps(vars(training(w))),
-        pacing=checked(lambda w: json.dumps(vars(runs.arm_pacing(w.corpus, w.recipe, w.arm)))),
-        # Taking `output` keeps a param from being a rerun trigger: logging changes no result.
-        tensorboard=lambda w, output: json.dumps(settings.tensorboard),
+        job=job(TrainJob),
     shell:
-        call(
-            "gradatim.train.engine.run:train_run",
-            shards="input.shards",
-            baseline="input.baseline",
-            folder=RUN.replace("{", "{wildcards."),
-            settings="params.settings",
-            pacing="params.pacing",
-            seed="wildcards.seed",
-            label="'{wildcards.corpus} {wildcards.arm} seed {wildcards.seed}'",
-            tensorboard="params.tensorboard",
-        )
+        RUN_JOB
 
 
 # Baselines go first, since each has a curriculum run waiting for it.
@@ -85,55 +75,39 @@ use rule train_curriculum as train_baseline with:
 
 rule decode_test:
     input:
-        model=RUN + "/model.pt",
+        model=paths.MODEL,
         shards=arm_shards,
+        changes=changes(DecodeJob, paths.TRANSLATIONS),
     output:
-        hypotheses=RUN + "/test-beam{beam}.txt",
-        scores=RUN + "/test-beam{beam}.json",
-        sentences=RUN + "/test-beam{beam}.parquet",
+        translations=paths.TRANSLATIONS,
+        scores=paths.TEST_SCORES,
+        sentences=paths.SENTENCE_SCORES,
     log:
-        RUN + "/test-beam{beam}.log",
-    threads: threads_for("decode", RUN_THREADS)
+        paths.RUN + "/test-beam{beam}.log",
+    threads: machine.threads("decode", lambda w: RUN_THREADS)
     resources:
-        **resources("decode"),
+        **machine.resources("decode"),
         gpu=lambda w: gpus_for(training(w).device),
     params:
-        tokeniser=json.dumps(settings.decode.tokeniser),
+        job=job(DecodeJob),
     shell:
-        call(
-            "gradatim.train.decoding.test_set:decode_test",
-            model="input.model",
-            shards="input.shards",
-            beam="wildcards.beam",
-            hypotheses="output.hypotheses",
-            scores="output.scores",
-            tokeniser="params.tokeniser",
-        )
+        RUN_JOB
 
 
 rule back_translate:
     input:
-        model=checked(lambda w: runs.reverse_model(w.corpus)),
-        texts=checked(lambda w: as_inputs(plan.monolingual(w.corpus).values())),
+        model=checked(lambda w: plan.runs.reverse_model(w.corpus)),
+        built=checked(lambda w: plan.files.built(BackTranslateJob.user_files(plan, w))),
+        changes=changes(BackTranslateJob, paths.BACK_TRANSLATED),
     output:
-        "data/{corpus}/back-translated.parquet",
+        pairs=paths.BACK_TRANSLATED,
     log:
-        "data/{corpus}/logs/back-translate.log",
-    threads: threads_for("back-translate", CPUS)
+        paths.log("back-translate"),
+    threads: machine.threads("back-translate", machine.all_cpus)
     resources:
-        **resources("back-translate"),
-        gpu=lambda w: gpus_for(runs.recipe(w.corpus).settings.device),
+        **machine.resources("back-translate"),
+        gpu=lambda w: gpus_for(plan.runs.recipe(w.corpus).settings.device),
     params:
-        texts=lambda w: json.dumps(plan.monolingual(w.corpus)),
-        fingerprints=lambda w: plan.files.fingerprints(plan.monolingual(w.corpus).values()),
-        language=lambda w: json.dumps(plan.corpus(w.corpus).languages[1]),
-        beam=lambda w: runs.beam(w.corpus),
+        job=job(BackTranslateJob),
     shell:
-        call(
-            "gradatim.workflow.back_translation:back_translate",
-            model="input.model",
-            texts="params.texts",
-            language="params.language",
-            beam="params.beam",
-            output="output",
-        )
+        RUN_JOB

@@ -1,7 +1,6 @@
 """config.yaml, typed. Anything unknown or out of range is refused before a job runs."""
 
 import os
-from dataclasses import fields
 from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -10,18 +9,21 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    PlainValidator,
     TypeAdapter,
     ValidationError,
     field_validator,
     model_validator,
 )
 
+import gradatim.train.pilot  # noqa: F401 (it registers the one scorer that `scoring` may not import)
 from gradatim.scoring.corpus.settings import SubwordSettings
 from gradatim.scoring.curriculum.pacing import INITIAL_COMPETENCE
 from gradatim.scoring.errors import InputError, unknown
 from gradatim.scoring.exports.settings import ExportSettings
-from gradatim.scoring.scorers.settings import KINDS, Scorer
-from gradatim.scoring.settings import LISTED, Section, is_word, refuse_unknown_keys
+from gradatim.scoring.scorers.base import Scorer
+from gradatim.scoring.scorers.registry import parse_scorer
+from gradatim.scoring.settings import LISTED, Section, refuse_unknown_keys
 from gradatim.train.presets import PRESETS, overridden
 from gradatim.train.settings import WIDEST_BEAM, TrainSettings
 from gradatim.workflow.settings.corpora import Corpus, catalogue
@@ -40,26 +42,20 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 
 def _checked_overrides(given: Any) -> Any:
-    defaults = {field.name: field.default for field in fields(TrainSettings)}
-    refuse_unknown_keys(given, ["preset", *defaults])
-    if not isinstance(given, dict):
-        return given or {}
-    # `false` switches off what has no number, as it does in `clean`.
-    return {
-        key: None if is_word(value, "false") and defaults.get(key, 0) is None else value
-        for key, value in given.items()
-    }
+    refuse_unknown_keys(given, ["preset", *vars(TrainSettings())])
+    return given or {}
 
 
 _TRAIN_SETTINGS = TypeAdapter(TrainSettings)
 Name = Annotated[str, AfterValidator(_checked_name)]
 type Distinct[Value] = Annotated[list[Value], LISTED, AfterValidator(_distinct)]
+ScorerSettings = Annotated[Scorer, PlainValidator(parse_scorer)]
 Overrides = Annotated[dict[str, Any], BeforeValidator(_checked_overrides)]
 
 
 class Curriculum(Section):
     initial: float = Field(default=INITIAL_COMPETENCE, gt=0, le=1)
-    steps: int | None = Field(default=None, ge=1)
+    steps: int | None = Field(default=None, ge=1, le=10**9)
 
 
 class Decode(Section):
@@ -77,9 +73,11 @@ class Settings(Section):
     mirror: Path | None = None
     corpora: dict[Name, Corpus] = {}
     subwords: SubwordSettings = SubwordSettings()
-    scorers: dict[Name, Annotated[Scorer, Field(discriminator="kind")]] = {}
+    scorers: dict[Name, ScorerSettings] = {}
     table: Distinct[Name] = Field(default=["length", "rarity"], min_length=1)
-    seeds: Distinct[Annotated[int, Field(ge=0, lt=2**32)]] = Field(default=[1, 2, 3], min_length=1)
+    seeds: Distinct[Annotated[int, Field(ge=0, lt=2**32)]] = Field(
+        default=[1, 2, 3], min_length=1, max_length=1000
+    )
     curriculum: Curriculum = Curriculum()
     train: Overrides = {}
     decode: Decode = Decode()
@@ -105,17 +103,13 @@ class Settings(Section):
 
     @field_validator("scorers", mode="before")
     @classmethod
-    def _check_kinds(cls, given: Any) -> Any:
+    def _default_kinds(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given or {}
-        scorers = {
+        return {
             name: {"kind": name, **value} if isinstance(value, dict) else value
             for name, value in given.items()
         }
-        for name, scorer in scorers.items():
-            if isinstance(scorer, dict) and str(scorer["kind"]) not in KINDS:
-                raise ValueError(f"{name}: {unknown('`kind`', str(scorer['kind']), KINDS)}")
-        return scorers
 
     @field_validator("table")
     @classmethod

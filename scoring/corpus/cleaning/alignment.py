@@ -50,7 +50,7 @@ class Alignment:
 
 
 def _windows(signals: pl.DataFrame) -> pl.DataFrame:
-    """Those that tell nothing are left out, so that they do not end a stretch."""
+    """Measures the sides' agreement in each window. Windows that give no evidence are left out."""
     last_window = max(0, round(len(signals) / WINDOW_LINES) - 1)
     window = (pl.int_range(pl.len()) // WINDOW_LINES).clip(upper_bound=last_window).alias("window")
     logs = [pl.col(f"{side}_length").log() for side in SIDES]

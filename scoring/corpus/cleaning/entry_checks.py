@@ -1,4 +1,4 @@
-"""Judges an entry as a whole, from what it sees of each block on the way past."""
+"""Checks each input file as a whole, from what it sees of each block that is read."""
 
 from collections.abc import Iterator
 
@@ -15,10 +15,10 @@ from gradatim.scoring.storage.files import SIDES
 # More unreadable pairs than this is a wrong encoding or format, not damage.
 DAMAGE_LIMIT = (10, 0.02)  # pairs, and share of the entry
 RANGES_SHOWN = 5
-SPREAD_PAIRS = 4800
+SAMPLE_PAIRS = 4800
 
 
-class Spread:
+class EvenSample:
     """Evenly spaced pairs of a stream whose length is not known yet."""
 
     def __init__(self) -> None:
@@ -29,7 +29,7 @@ class Spread:
             self._stride, -self.seen % self._stride
         )
         pairs = pl.concat([self.pairs, spaced])
-        while len(pairs) > SPREAD_PAIRS:
+        while len(pairs) > SAMPLE_PAIRS:
             pairs, self._stride = pairs.gather_every(2), 2 * self._stride
         self.pairs, self.seen = compacted(pairs), self.seen + len(block)
 
@@ -38,12 +38,12 @@ class EntryChecks:
     def __init__(self, reading: Reading, part: str, languages: tuple[str, str]) -> None:
         self._origin, self._part, self._languages = reading.origin, part, languages
         self._alignment = Alignment() if reading.is_two_files else None
-        self._spread = Spread()
+        self._sample = EvenSample()
         self._faults = {INVALID_BYTES: 0, MALFORMED: 0}
         self._first_lines: dict[str, int] = {}
 
     def add(self, pairs: pl.DataFrame) -> None:
-        self._spread.add(pairs)
+        self._sample.add(pairs)
         if self._alignment:
             self._alignment.add(pairs)
         for fault in self._faults:
@@ -52,9 +52,9 @@ class EntryChecks:
                 self._first_lines.setdefault(fault, lines[0])
 
     def warnings(self) -> Iterator[str]:
-        """Raises what is past a warning."""
+        """Yields the entry's warnings, and stops at a fault that is too grave for one."""
         yield from self._check_readable()
-        check_direction(self._spread.pairs, self._languages)
+        check_direction(self._sample.pairs, self._languages)
         if self._alignment and (ranges := self._alignment.slipped_ranges()):
             longest = sorted(sorted(ranges, key=lambda ends: ends[0] - ends[1])[:RANGES_SHOWN])
             shown = ", ".join(f"{first:,} to {last:,}" for first, last in longest)
@@ -65,7 +65,7 @@ class EntryChecks:
     def _check_readable(self) -> Iterator[str]:
         origin, part, first = self._origin, self._part, self._first_lines
         invalid, malformed = self._faults[INVALID_BYTES], self._faults[MALFORMED]
-        many = max(DAMAGE_LIMIT[0], DAMAGE_LIMIT[1] * self._spread.seen)
+        many = max(DAMAGE_LIMIT[0], DAMAGE_LIMIT[1] * self._sample.seen)
         if invalid > many:
             raise InputError(
                 f"{origin}: {invalid:,} pairs, the first on line {first[INVALID_BYTES]:,}, have bytes "

@@ -118,7 +118,7 @@ def foreign_pairs(
 
 
 def _end_with_parent() -> None:
-    """Or the workers of a killed job would wait for ever."""
+    """Ends this worker when its job ends. Otherwise a killed job's workers would wait for ever."""
 
     def wait() -> None:
         parent = parent_process()

@@ -29,7 +29,7 @@ _ODD_SPACE = r"[\s--[ ]]"
 
 
 def normalised(texts: pl.Series) -> pl.Series:
-    """NFC, single plain spaces, and no control characters or soft hyphens. Joiners stay."""
+    """Applies NFC and single plain spaces, and drops control characters and soft hyphens."""
     return rewrite_matching(
         texts, f"{_CONTROLS}|{_ODD_SPACE}|{MAYBE_DECOMPOSED}|^ |  | $", _made_plain
     )
@@ -52,8 +52,8 @@ def reject(pairs: pl.DataFrame, reason: str, where: pl.Expr | pl.Series) -> pl.D
     return pairs.with_columns(reason=pl.coalesce("reason", rejected))
 
 
-def judged(pairs: pl.DataFrame, settings: Cleaning) -> pl.DataFrame:
-    """Runs the steps that look at one pair at a time, but for `language`. `copies` needs the keys."""
+def with_pair_reasons(pairs: pl.DataFrame, settings: Cleaning) -> pl.DataFrame:
+    """Runs the steps that look at one pair at a time, except `language`. `copies` needs the keys."""
     reasons = (pl.when(where).then(pl.lit(why, REASON)) for why, where in _pair_rules(settings))
     pairs = pairs.with_columns(reason=pl.coalesce(pl.col("reason").cast(REASON), *reasons))
     if settings.copies:
@@ -63,7 +63,7 @@ def judged(pairs: pl.DataFrame, settings: Cleaning) -> pl.DataFrame:
 
 
 def exact_hashes(pairs: pl.DataFrame) -> list[pl.Series]:
-    """128 bits stand for a pair's text. Half as many would confuse two pairs of a large corpus."""
+    """Hashes each side. The 128 bits stand for the pair, where 64 would collide in a large corpus."""
     return [pairs[side].hash(seed).alias(HASHES[seed]) for seed, side in enumerate(SIDES)]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from gradatim.scoring.corpus.cleaning.entry_checks import Spread
+from gradatim.scoring.corpus.cleaning.entry_checks import EvenSample
 from gradatim.scoring.corpus.cleaning.language_id import can_judge, foreign_pairs
 from gradatim.scoring.corpus.cleaning.rules import (
     HASHES,
@@ -13,17 +13,17 @@ from gradatim.scoring.corpus.cleaning.rules import (
     REASON,
     exact_hashes,
     is_repeat,
-    judged,
     normalised,
     reject,
     shares_a_sentence,
     with_keys,
+    with_pair_reasons,
 )
 from gradatim.scoring.corpus.noise import STRETCH_PAIRS, spoiled
 from gradatim.scoring.corpus.readers.entry import tidy
 from gradatim.scoring.corpus.settings import CorpusData, Noise
 from gradatim.scoring.corpus.split import PART, linked_groups, split_off
-from gradatim.scoring.storage.blocks import in_threads, resized
+from gradatim.scoring.storage.blocks import map_in_threads, rechunked
 from gradatim.scoring.storage.external_sort import Spill, Spilled
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.storage.hashing import pair_hashes
@@ -34,7 +34,7 @@ IS_TRAIN = pl.col("part") == "train"
 _SPLIT_HASH = "split_hash"
 
 
-class Ledger:
+class SpilledCorpus:
     def __init__(self, corpus: CorpusData, spill: Spill, has_synthetic: bool) -> None:
         # A row for each id: `part`, `reason`, and the hashes that the settings call for.
         self.facts = pl.DataFrame()
@@ -44,10 +44,10 @@ class Ledger:
         self._sizes = {
             part: size for part, size in sizes.items() if size != 0 and not getattr(corpus, part)
         }
-        is_compared = corpus.clean.overlap and (corpus.dev or corpus.test)
+        is_compared = corpus.dev or corpus.test
         self._has_keys = bool(corpus.clean.copies or is_compared or self._sizes or has_synthetic)
         # A sample of the training pairs, and the first id that `clean` has not seen yet.
-        self._spread, self._first_new = Spread(), 0
+        self._sample, self._first_new = EvenSample(), 0
 
     def add(
         self,
@@ -56,7 +56,7 @@ class Ledger:
         unescape: bool,
         watch: Callable[[pl.DataFrame], None] | None = None,
     ) -> int:
-        """Gives the number of pairs. `watch` sees them tidied, but not yet normalised."""
+        """Adds an entry's pairs and returns their number. `watch` sees each block before it is normalised."""
 
         def take(block: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, Spilled]:
             pairs = tidied = tidy(block, unescape)
@@ -66,11 +66,11 @@ class Ledger:
             return tidied, self._facts_of(pairs, part), spilled
 
         first = len(self.facts)
-        for tidied, facts, spilled in in_threads(take, blocks):
+        for tidied, facts, spilled in map_in_threads(take, blocks):
             if watch:
                 watch(tidied)
             if part == "train":
-                self._spread.add(tidied)
+                self._sample.add(tidied)
             self._blocks.append((range(len(self.facts), len(self.facts) + len(facts)), spilled))
             self.facts.vstack(facts, in_place=True)
         return len(self.facts) - first
@@ -83,14 +83,14 @@ class Ledger:
                 pl.Series(_SPLIT_HASH, pair_hashes(pairs, "split", self._corpus.split.seed))
             )
         if part == "train":
-            pairs = judged(pairs, self._cleaning)
+            pairs = with_pair_reasons(pairs, self._cleaning)
         else:  # a given dev or test set never loses a line
             pairs = pairs.with_columns(reason=pl.lit(None, REASON))
         keys = KEYS if self._has_keys else ()
         return pairs.select(pl.lit(part, PART).alias("part"), "reason", *keys, *hashes)
 
     def spoil(self, noise: Noise) -> int:
-        """Rejects the pairs that get noise, and adds what they become. Gives their number."""
+        """Rejects the pairs that get noise, adds their spoiled copies, and returns their number."""
         originals = []
 
         def changed(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -99,19 +99,19 @@ class Ledger:
             return pairs
 
         kept = self.pairs(self.facts.select(IS_TRAIN & IS_KEPT).to_series())
-        blocks = filter(len, map(changed, resized(kept, STRETCH_PAIRS)))
+        blocks = filter(len, map(changed, rechunked(kept, STRETCH_PAIRS)))
         count = self.add(blocks, "train", unescape=False)
         is_original = pl.repeat(False, len(self.facts), eager=True)
         self.facts = reject(self.facts, "spoiled", is_original.scatter(pl.concat(originals), True))
         return count
 
     def begin_synthetic(self) -> None:
-        self._spread = Spread()
+        self._sample = EvenSample()
         # Whatever the settings: monolingual text that holds the references is a leak that nobody chose.
         self._cleaning = self._cleaning.model_copy(update={"overlap": True, "empty": True})
 
     def clean(self) -> list[str]:
-        """Runs the steps that compare pairs, and `language`, on the new ones. Gives warnings."""
+        """Runs the steps that compare pairs, and `language`, on the new pairs. Returns any warnings."""
         facts, settings = self.facts, self._cleaning
         is_new = IS_TRAIN & (pl.int_range(pl.len(), dtype=pl.UInt32) >= self._first_new)
         if settings.duplicates:
@@ -130,7 +130,7 @@ class Ledger:
     def _reject_foreign(self, is_judged: pl.Expr) -> Iterator[str]:
         languages = {}
         for side, language in zip(SIDES, self._corpus.languages, strict=True):
-            if can_judge(self._spread.pairs[side], language):
+            if can_judge(self._sample.pairs[side], language):
                 languages[side] = language
             else:
                 yield (
@@ -167,4 +167,4 @@ class Ledger:
             return pairs.filter(is_wanted[rows]).select(*PAIR_COLUMNS, "reason")
 
         wanted = [each for each in self._blocks if is_wanted[each[0].start : each[0].stop].any()]
-        return in_threads(fetch, wanted or self._blocks[:1])
+        return map_in_threads(fetch, wanted or self._blocks[:1])

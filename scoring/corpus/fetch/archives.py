@@ -49,6 +49,11 @@ def is_packed(path: Path) -> bool:
     return path.suffix.lower() in _DECOMPRESSORS or is_archive(path.name)
 
 
+def without_secrets(location: str) -> str:
+    """A URL without its password or its query, which may hold a token. Other names are unchanged."""
+    return re.sub(r"(?i)^(https?://)(?:[^/]*@)?([^?#]*).*", r"\1\2", location)
+
+
 @dataclass(frozen=True)
 class Source:
     """A file, or a member of an archive. `name` is the file as the settings spell it."""
@@ -58,8 +63,7 @@ class Source:
     member: str | None = None
 
     def __str__(self) -> str:
-        # This goes into tables and reports, where a URL's password or token must not.
-        name = re.sub(r"(?i)^(https?://)(?:[^/]*@)?([^?#]*).*", r"\1\2", self.name)
+        name = without_secrets(self.name)
         return f"{name}:{self.member}" if self.member else name
 
     @property
@@ -142,7 +146,7 @@ def _members(path: Path, name: str) -> dict[str, zipfile.ZipInfo | tarfile.TarIn
 
 @cache
 def _listing(archive: Source, *_version: int) -> dict[str, zipfile.ZipInfo | tarfile.TarInfo]:
-    """Cached, because listing a compressed tar unpacks all of it."""
+    """Returns an archive's files by name. It is cached, because listing a compressed tar unpacks it all."""
     members, total = {}, 0
     try:
         for name, size, member in _walk(archive.path):

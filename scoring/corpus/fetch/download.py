@@ -3,12 +3,14 @@
 import hashlib
 import os
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import requests
+import urllib3
 
-from gradatim.scoring.corpus.fetch.archives import Source, is_archive
+from gradatim.scoring.corpus.fetch.archives import Source, is_archive, without_secrets
 from gradatim.scoring.corpus.settings import Download
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.progress import progress_bar
@@ -24,6 +26,11 @@ def fetch(download: Download, file: Path, mirrored: Path | None, link: Path) -> 
     Snakemake deletes a job's outputs, so the job's output is only the link. A half-finished or
     hand-placed file survives, and is verified like any other.
     """
+    for path in (mirrored, file):
+        if path and path.is_symlink() and not path.exists():
+            raise InputError(
+                f"{path} is a link to {path.readlink()}, which does not exist. Mend or delete it."
+            )
     found = next((path for path in (mirrored, file) if path and path.is_file()), None)
     if found is None:
         _download(download, file, mirrored)
@@ -52,7 +59,7 @@ def _download(download: Download, file: Path, mirrored: Path | None) -> None:
                 partial.replace(file)
                 return
             partial.unlink()
-        failures.append(f"  {url}\n    {fault}")
+        failures.append(f"  {without_secrets(url)}\n    {fault}")
     raise InputError(
         "\n".join(
             [
@@ -66,7 +73,7 @@ def _download(download: Download, file: Path, mirrored: Path | None) -> None:
 
 
 def _transfer_with_retries(url: str, partial: Path) -> str | None:
-    """What went wrong, or None once `partial` is complete."""
+    """Downloads into `partial`. Returns what went wrong, or None once the file is complete."""
     furthest, fruitless = _size(partial), 0
     while True:
         try:
@@ -76,7 +83,7 @@ def _transfer_with_retries(url: str, partial: Path) -> str | None:
             fault = f"the server answered {status} {error.response.reason}"
             if status < 500 and status not in (408, 416, 429):
                 return fault
-        except requests.RequestException as error:
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             fault = f"no connection, or it was cut ({type(error).__name__})"
         else:
             return None
@@ -89,34 +96,49 @@ def _transfer_with_retries(url: str, partial: Path) -> str | None:
 
 def _transfer(url: str, partial: Path) -> None:
     headers = {"User-Agent": "gradatim", "Accept-Encoding": "identity"}
-    if _size(partial):
-        headers["Range"] = f"bytes={_size(partial)}-"
-        if _validator(partial).exists():
-            headers["If-Range"] = _validator(partial).read_text()
+    if _size(partial) and _validator(partial).exists():
+        headers |= {
+            "Range": f"bytes={_size(partial)}-",
+            "If-Range": _validator(partial).read_text(),
+        }
     with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
         if response.status_code == requests.codes.range_not_satisfiable:
             partial.unlink(missing_ok=True)
         response.raise_for_status()
-        if validator := response.headers.get("ETag") or response.headers.get("Last-Modified"):
-            _validator(partial).write_text(validator)
         start = _size(partial) if response.status_code == requests.codes.partial else 0
+        if start and not response.headers.get("Content-Range", "").startswith(f"bytes {start}-"):
+            partial.unlink()
+            raise requests.ConnectionError("the server sent another range")
+        # A server may call a .gz file's own compression an encoding, and then it is not to be undone.
+        is_gzip = partial.suffix.lower() in (".gz", ".tgz")
+        decodes = response.headers.get("Content-Encoding", "identity") != "identity" and not is_gzip
+        _note_version(partial, None if decodes else response.headers)
         length = response.headers.get("Content-Length")
         with (
             partial.open("ab" if start else "wb") as stream,
             progress_bar(
                 desc=urlsplit(url).path.rpartition("/")[2],
                 initial=start,
-                total=start + int(length) if length else None,
+                total=start + int(length) if length and not decodes else None,
                 unit="B",
                 unit_scale=True,
             ) as progress,
         ):
-            for chunk in response.iter_content(1 << 16):
+            for chunk in response.raw.stream(1 << 16, decode_content=decodes):
                 progress.update(stream.write(chunk))
 
 
+def _note_version(partial: Path, headers: Mapping[str, str] | None) -> None:
+    """Stores the version that a resumed download must match. A weak ETag allows no resuming."""
+    tag = headers.get("ETag", headers.get("Last-Modified")) if headers else None
+    if tag and not tag.startswith("W/"):
+        _validator(partial).write_text(tag)
+    else:
+        _validator(partial).unlink(missing_ok=True)
+
+
 def _validator(partial: Path) -> Path:
-    """Holds the remote file's version, so that a resumed download never joins two versions."""
+    """The file that holds the remote version, so that a resumed download never joins two versions."""
     return partial.with_name(partial.name + ".version")
 
 
@@ -154,7 +176,7 @@ def _member_fault(path: Path, download: Download) -> str | None:
 
 
 def _shape_fault(path: Path) -> str | None:
-    """With no hash to go by, an error page or a cut archive can still be told."""
+    """Recognises an error page or a cut archive, where there is no hash to check."""
     source = Source(path, "the file")
     if is_archive(path.name):
         return None if source.members() else "it is an empty archive"

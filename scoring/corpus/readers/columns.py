@@ -67,7 +67,7 @@ def column_places(
 
 
 def trimmed(cells: Sequence[str]) -> Sequence[str]:
-    """Without the empty cells that spreadsheets add at the end of a row."""
+    """Returns a row without the empty cells that spreadsheets add at its end."""
     width = len(cells)
     while width and not cells[width - 1].strip():
         width -= 1
@@ -82,7 +82,7 @@ def find_header(sample: Sequence[Cells], languages: tuple[str, str]) -> Cells | 
 def find_layout(
     name: str, sample: Sequence[Cells], entry: Entry, languages: tuple[str, str]
 ) -> Layout:
-    """`sample` is the first rows that are not empty."""
+    """Finds the header and the pair's columns from `sample`, the first rows that are not empty."""
     header = None if entry.header is False else find_header(sample, languages)
     if header is None and entry.header is not False:
         first = next((row for row in sample if sum(map(bool, row[1])) > 1), sample[0])

@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""Reads pairs from CSV and TSV files."""
 
 import csv
 import re

@@ -1,6 +1,5 @@
 """Reads one entry of a corpus, whatever its format, into pairs of one-line sentences."""
 
-import html.entities
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,15 +13,17 @@ from gradatim.scoring.corpus.languages import find_languages
 from gradatim.scoring.corpus.readers.aligned import read_aligned
 from gradatim.scoring.corpus.readers.delimited import read_delimited
 from gradatim.scoring.corpus.readers.pairs import INVALID_BYTES
-from gradatim.scoring.corpus.readers.records import read_json_lines, read_parquet
+from gradatim.scoring.corpus.readers.parquet import read_parquet
+from gradatim.scoring.corpus.readers.records import read_json_lines
 from gradatim.scoring.corpus.readers.segments import has_segments
 from gradatim.scoring.corpus.readers.spreadsheet import read_spreadsheet
 from gradatim.scoring.corpus.readers.text import INVALID, LINE_LIMIT, TextFile, over_limit
 from gradatim.scoring.corpus.readers.tmx import read_tmx
 from gradatim.scoring.corpus.settings import Entry
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.storage.blocks import resized
+from gradatim.scoring.storage.blocks import rechunked
 from gradatim.scoring.storage.files import BLOCK_ROWS, SIDES
+from gradatim.scoring.text.entities import unescaped
 from gradatim.scoring.text.rewrite import rewrite_matching
 
 _FORMATS = {
@@ -34,10 +35,6 @@ _FORMATS = {
 }
 _NOT_DATA = re.compile(r"(?i)(^|/)(_|readme|licen[cs]e)[^/]*$")
 _BREAKS = "\t\n\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"
-# The first form is an entity that Moses escaped again and then tokenised.
-_ENTITY = re.compile(
-    r"&amp; (amp|lt|gt|quot|apos) ;|&(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]+\d*);"
-)
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,7 @@ class Reading:
 
 
 def read_entry(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]) -> Reading:
-    """`paths` gives the file on disk for each of the entry's locations."""
+    """Starts reading an entry. `paths` gives the file on disk for each of its locations."""
     sources = _sources(entry, languages, paths)
     origin, is_two_files = str(sources[0]), len(sources) == 2
     found, is_by_line = (
@@ -58,7 +55,7 @@ def read_entry(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Pat
         if is_two_files
         else (_one_file(sources[0], entry, languages), _format(sources[0], entry) != "tmx")
     )
-    blocks = resized(filter(len, found), BLOCK_ROWS)
+    blocks = rechunked(filter(len, found), BLOCK_ROWS)
     if (first := next(blocks, None)) is None:
         raise InputError(f"{' and '.join(map(str, sources))}: empty, 0 pairs read.")
     return Reading(
@@ -84,7 +81,7 @@ def _sources(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]
 
 
 def _data_in(source: Source, languages: tuple[str, str]) -> list[Source]:
-    """The file itself; from an archive, its one data file, or the two that end in the languages."""
+    """Returns the file itself or, of an archive, its one data file or the two named for the languages."""
     if source.member or not is_archive(source.path.name):
         return [source]
     members = [member for member in source.members() if not _NOT_DATA.search(member.member or "")]
@@ -146,7 +143,7 @@ def tidy(pairs: pl.DataFrame, unescape: bool) -> pl.DataFrame:
         some = texts.gather(rows)
         invalid_rows.append(rows.filter(some.str.contains(INVALID, literal=True)))
         if unescape:
-            some = rewrite_matching(some, "&", _unescaped)
+            some = rewrite_matching(some, "&", unescaped)
         some = on_one_line(some).str.replace_all(INVALID, "\ufffd", literal=True)
         return texts.scatter(rows, some) if len(rows) else texts
 
@@ -159,18 +156,4 @@ def tidy(pairs: pl.DataFrame, unescape: bool) -> pl.DataFrame:
 def on_one_line(texts: pl.Series) -> pl.Series:
     return texts.str.replace_all(rf"\r\n|[{_BREAKS}]", " ").str.replace_all(
         "\ufeff", "", literal=True
-    )
-
-
-def _unescaped(texts: pl.Series) -> pl.Series:
-    return pl.Series([_ENTITY.sub(_character, text) for text in texts.to_list()], dtype=pl.String)
-
-
-def _character(entity: re.Match[str]) -> str:
-    name = entity[1] or entity[2]
-    # `html.unescape` would also read the start of an unknown name, as in &copyright;.
-    return (
-        html.unescape(entity[0])
-        if name[0] == "#"
-        else html.entities.html5.get(f"{name};", entity[0])
     )

@@ -1,4 +1,4 @@
-"""The `<seg>`s of WIT3 XML and WMT SGML."""
+"""Reads the `<seg>` elements of WIT3 XML and WMT SGML."""
 
 import re
 from collections.abc import Iterator

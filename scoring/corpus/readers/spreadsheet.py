@@ -1,4 +1,4 @@
-"""xlsx workbooks."""
+"""Reads pairs from xlsx workbooks."""
 
 import io
 import zipfile

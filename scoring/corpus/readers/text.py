@@ -70,7 +70,7 @@ class TextFile:
         return next(self.blocks(), (1, ""))[1]
 
     def _utf8_blocks(self) -> Iterator[tuple[int, bytes]]:
-        """In bytes, because a round trip through Python strings would be most of the cost."""
+        """Yields blocks of whole lines as bytes, since Python strings would be most of the cost."""
         line, rest, ending = 1, b"", None
         for chunk in self._utf8_chunks():
             # Excel for Mac ends lines with a lone CR. Anywhere else that is part of a sentence.
@@ -123,7 +123,7 @@ def _decoded(block: bytes) -> str:
 
 
 def _plain(lines: bytes) -> bytes:
-    """Without byte-order marks and carriage returns. A search for one byte is nearly free."""
+    """Removes byte-order marks and carriage returns, searching first because that is nearly free."""
     if codecs.BOM_UTF8[:1] in lines:
         lines = lines.replace(codecs.BOM_UTF8, b"")
     return lines.replace(b"\r\n", b"\n").replace(b"\r", b" ") if b"\r" in lines else lines

@@ -1,4 +1,4 @@
-"""TMX translation memories."""
+"""Reads pairs from TMX translation memories."""
 
 from collections.abc import Iterator
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.models.ngrams.index import NgramIndex
 from gradatim.scoring.models.ngrams.kneser_ney import LOG_ZERO, Counts, Model, estimate, write_arpa
-from gradatim.scoring.storage.blocks import in_threads
+from gradatim.scoring.storage.blocks import map_in_threads
 
 # Each fold in hand holds several numbers for every n-gram.
 NGRAMS_FOR_TWO_THREADS = 20_000_000
@@ -17,7 +17,7 @@ NGRAMS_FOR_TWO_THREADS = 20_000_000
 def cross_fitted_costs(
     index: NgramIndex, fold_of: NDArray[np.uint64], rest: Path | None
 ) -> tuple[NDArray[np.float64], set[int]]:
-    """The costs in nats, and the orders at which some fold fell back on fixed discounts.
+    """Returns the costs in nats, and the orders at which some fold used fixed discounts.
 
     No model has seen the sentences outside the index, so one serves for them all. It goes to `rest`.
     """
@@ -39,7 +39,7 @@ def cross_fitted_costs(
         return model.fallback_orders
 
     threads = 2 if sum(map(len, index.orders)) <= NGRAMS_FOR_TWO_THREADS else 1
-    fallback_orders = set().union(*in_threads(score_fold, used, threads))
+    fallback_orders = set().union(*map_in_threads(score_fold, used, threads))
     if rest:
         counts = without(index.counts(index.ngrams_in(fold_of == used[0])))
         totals.clear()
@@ -50,7 +50,7 @@ def cross_fitted_costs(
 def _indexed_costs(
     index: NgramIndex, model: Model, ngrams: list[NDArray[np.uint32]], spans: NDArray[np.int64]
 ) -> NDArray[np.float64]:
-    """What kenlm would give. These sentences' n-grams are numbered already, so none is looked up."""
+    """Returns the costs that kenlm would give, for sentences whose n-grams are numbered already."""
     starts, costs = np.cumsum(spans) - spans, np.zeros(spans.sum())
     for depth in range(1, len(ngrams)):
         level, by_ngram = model.levels[depth], np.zeros(len(index.orders[depth]))

@@ -37,7 +37,7 @@ class NgramIndex:
 
     @classmethod
     def of(cls, sentences: pl.Series, order: int) -> NgramIndex:
-        """`sentences` are words joined by single spaces, none of them one of `SYMBOLS`."""
+        """Indexes sentences of words joined by single spaces. No word may be one of `SYMBOLS`."""
         vocabulary, words, spans = _numbered(sentences)
         none = np.zeros(len(vocabulary), dtype=np.uint32)
         orders = [Order(words, none, none, none, np.arange(len(none)) == START)]
@@ -64,8 +64,8 @@ class NgramIndex:
             count[0] = 0
         return counts
 
-    def spelt(self, length: int, ngrams: NDArray[np.intp]) -> list[pl.Series]:
-        """These n-grams' first words, their second words, and so on."""
+    def spell(self, length: int, ngrams: NDArray[np.intp]) -> list[pl.Series]:
+        """Returns these n-grams as text: a column of first words, one of second words, and so on."""
         if length == 1:
             return [self.vocabulary.gather(ngrams)]
         ends, words = self.orders[length - 1].place[ngrams], self.orders[0].at
@@ -104,7 +104,7 @@ def _numbered(sentences: pl.Series) -> tuple[pl.Series, Numbers, NDArray[np.int6
 
 
 def _batches_by_word(words: Numbers) -> list[Batch]:
-    """N-grams that end in different words differ, so each batch can be numbered by itself."""
+    """Cuts the positions into batches by word, so that each batch's n-grams can be numbered alone."""
     sorted_words, places = _sorted(words)
     cuts = np.unique(np.searchsorted(sorted_words, sorted_words[::BATCH_POSITIONS]))[1:]
     return list(zip(np.split(sorted_words, cuts), np.split(places, cuts), strict=True))
@@ -141,7 +141,7 @@ def _longer(
 
 
 def _sorted(numbers: Numbers) -> tuple[Numbers, Numbers]:
-    """The numbers in order, and where each came from. Packed in one word, they sort much faster."""
+    """Returns the numbers in order, and each one's old index. Packing both in 64 bits sorts faster."""
     packed = np.arange(len(numbers), dtype="<u8")
     halves = packed.view("<u4").reshape(-1, 2)
     halves[:, 1] = numbers

@@ -32,7 +32,7 @@ class Model:
 
 
 def discounts(adjusted: NDArray[np.int32]) -> tuple[float, ...] | None:
-    """What is taken off a count of 1, 2, and 3 or more; None if the counts cannot say."""
+    """Returns the discounts for counts of 1, 2, and 3 or more, or None if there is too little text."""
     having = [int(np.count_nonzero(adjusted == count)) for count in (1, 2, 3, 4)]
     if not all(having[:3]):
         return None
@@ -44,7 +44,7 @@ def discounts(adjusted: NDArray[np.int32]) -> tuple[float, ...] | None:
 
 
 def estimate(index: NgramIndex, counts: Counts, queried: Counts | None = None) -> Model:
-    """The model of the text with these `counts`.
+    """Estimates the model of the text that has these `counts`.
 
     Given the counts of a text that will be `queried`, it holds that text's n-grams instead, seen or not.
     """
@@ -92,7 +92,7 @@ def _blocks(count: int) -> list[slice]:
 
 
 def _adjusted(index: NgramIndex, counts: Counts) -> Counts:
-    """Raw counts at the top order and after <s>; elsewhere, the number of distinct words before."""
+    """Returns adjusted counts: raw at the top order and after <s>, and else the distinct words before."""
     adjusted = []
     for depth, (order, longer) in enumerate(zip(index.orders, index.orders[1:], strict=False)):
         predecessors = np.bincount(longer.suffix[counts[depth + 1] > 0], minlength=len(order))
@@ -113,7 +113,7 @@ def write_arpa(index: NgramIndex, model: Model, path: Path) -> None:
                 # kenlm takes tabs between the words too, which saves joining them.
                 columns = [
                     _log10(level.probability[rows]),
-                    *index.spelt(length, level.ngrams[rows]),
+                    *index.spell(length, level.ngrams[rows]),
                 ]
                 if level.backoff is not None:
                     columns.append(_log10(level.backoff[rows]))

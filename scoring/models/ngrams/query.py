@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def load(path: Path) -> kenlm.Model:
-    """An ARPA or binary model."""
+    """Loads an ARPA or binary model."""
     import kenlm  # absent on Python 3.15, where cross-fitting still works
 
     config = kenlm.Config()

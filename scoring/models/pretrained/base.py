@@ -43,8 +43,8 @@ class Window:
     words: Sequence[int | None] = ()
 
 
-def alike_windows(windows: Sequence[Window], most_pieces: int) -> Iterator[list[int]]:
-    """Numbers of windows of one length, so that nothing is padded."""
+def equal_length_batches(windows: Sequence[Window], most_pieces: int) -> Iterator[list[int]]:
+    """Yields batches of indices of windows of one length, so that nothing is padded."""
 
     def length(number: int) -> int:
         return len(windows[number].pieces)
@@ -65,7 +65,7 @@ def costs_of(answers: Tensor, logits: Tensor) -> NDArray[np.float32]:
     return costs
 
 
-class PretrainedScorer(ABC):
+class PretrainedNetwork(ABC):
     def __init__(self, settings: NetworkOptions, precision: str, loader: Any, role: str) -> None:
         self.hardware = Hardware.choose(settings.device, precision)
         self._reduce = settings.reduce
@@ -73,12 +73,16 @@ class PretrainedScorer(ABC):
         transformers.logging.disable_progress_bar()
         source = settings.model
         try:
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(source)
-            model, report = loader.from_pretrained(
-                source, dtype=self.hardware.dtype, output_loading_info=True
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(
+                source, trust_remote_code=False
             )
-        except (OSError, ValueError) as error:
-            cause = str(error).partition("\n")[0]
+            model, report = loader.from_pretrained(
+                source, dtype=self.hardware.dtype, output_loading_info=True, trust_remote_code=False
+            )
+        except (OSError, ValueError, ImportError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            if "trust_remote_code" in str(error):
+                cause = "it needs code of its own, which gradatim does not run."
             raise InputError(
                 f"cannot load '{source}' as a {role} language model: {cause}"
             ) from error
@@ -91,11 +95,11 @@ class PretrainedScorer(ABC):
 
     @abstractmethod
     def windows(self, sentences: list[str]) -> list[Window]:
-        """In order. Each piece of a sentence is scored in one window."""
+        """Cuts sentences into windows, in order. Each piece of a sentence is scored in one window."""
 
     @abstractmethod
     def piece_costs(self, windows: Sequence[Window]) -> NDArray[np.float32]:
-        """In nats, for each window's scored pieces, end to end."""
+        """Returns the cost in nats of each window's scored pieces, end to end."""
 
     def score(self, sentences: list[str]) -> NDArray[np.float64]:
         windows = self.windows(sentences)

@@ -11,17 +11,17 @@ from gradatim.scoring.errors import InputError
 from gradatim.scoring.hardware.selection import within_memory
 from gradatim.scoring.models.pretrained.base import (
     NetworkOptions,
-    PretrainedScorer,
+    PretrainedNetwork,
     Window,
-    alike_windows,
     costs_of,
+    equal_length_batches,
 )
 
 BATCH_PIECES = {"cpu": 512, "gpu": 8192}
 LONGEST_WINDOW = 512
 
 
-class CausalScorer(PretrainedScorer):
+class CausalNetwork(PretrainedNetwork):
     def __init__(self, settings: NetworkOptions) -> None:
         super().__init__(settings, settings.precision, transformers.AutoModelForCausalLM, "causal")
         starts = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
@@ -42,7 +42,7 @@ class CausalScorer(PretrainedScorer):
         return not torch.allclose(firsts[0], firsts[1], atol=0.01, rtol=0.001)
 
     def windows(self, sentences: list[str]) -> list[Window]:
-        """A long sentence's later windows score their second halves."""
+        """Cuts sentences into windows. Those after a sentence's first score their second halves."""
         windows = []
         for number, body in enumerate(self._encode(sentences, add_special_tokens=False).input_ids):
             pieces, done = [self._start, *body], 1
@@ -66,6 +66,6 @@ class CausalScorer(PretrainedScorer):
 
         # Every piece has a row of logits.
         most_pieces = min(BATCH_PIECES[self.hardware.kind], self.batch_positions)
-        for numbers in alike_windows(windows, most_pieces):
+        for numbers in equal_length_batches(windows, most_pieces):
             list(within_memory(score, numbers))
         return np.concatenate(costs)

@@ -1,4 +1,4 @@
-"""How usual each piece is in its context, in this corpus: the student's cheapest evidence."""
+"""Counts how often each piece occurs in each of its contexts, as cheap features for the student."""
 
 from collections.abc import Iterable, Sequence
 from itertools import batched
@@ -6,7 +6,7 @@ from itertools import batched
 import numpy as np
 from numpy.typing import NDArray
 
-from gradatim.scoring.models.pretrained.base import PretrainedScorer, Window
+from gradatim.scoring.models.pretrained.base import PretrainedNetwork, Window
 
 # Each context is the pieces at these offsets.
 CONTEXTS = [(), (-1,), (1,), (-1, 1), (-2, -1), (1, 2), (-2, -1, 1, 2), (-2,), (2,)]
@@ -17,8 +17,8 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class ContextCounts:
-    def __init__(self, sentences: Iterable[str], model: PretrainedScorer) -> None:
-        """Counts in these distinct sentences."""
+    def __init__(self, sentences: Iterable[str], model: PretrainedNetwork) -> None:
+        """Counts the contexts in these distinct sentences."""
         self._counts = np.zeros(1 << SLOT_BITS, dtype=np.int32)
         self._counted: set[int] = set()
         for block in batched(sentences, 10_000):
@@ -37,7 +37,7 @@ class ContextCounts:
 
 
 def _slots(windows: Sequence[Window]) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
-    """By scored piece: the slots of its contexts with and without it, and of its word; and its place."""
+    """Returns each scored piece's slots in the table of counts, and its position in sentence and word."""
     pieces, words, rows = [0] * REACH, [-1] * REACH, []
     for window in windows:
         start = len(pieces)

@@ -46,7 +46,7 @@ def _scales(rows: Tensor, top: int) -> Tensor:
 
 @torch.no_grad()
 def to_int8(model: nn.Module, pieces: Tensor) -> None:
-    """Changes the model in place. It is run on `pieces` to find each layer's usual input."""
+    """Converts a model's linear layers in place. It runs on `pieces` to find each layer's mean input."""
     layers = {each: name for name, each in model.named_modules() if isinstance(each, nn.Linear)}
     usual = {}
 

@@ -20,7 +20,7 @@ from gradatim.scoring.errors import InputError
 from gradatim.scoring.hardware.selection import within_memory
 from gradatim.scoring.models.pretrained.base import (
     NetworkOptions,
-    PretrainedScorer,
+    PretrainedNetwork,
     Window,
     costs_of,
 )
@@ -54,13 +54,17 @@ def spans(length: int, widest: int) -> Iterator[tuple[int, range]]:
         done = end
 
 
-class MaskedScorer(PretrainedScorer):
+class MaskedNetwork(PretrainedNetwork):
     def __init__(self, settings: NetworkOptions) -> None:
         is_int8 = settings.precision == "int8"
         precision = "float32" if is_int8 else settings.precision
         super().__init__(settings, precision, transformers.AutoModelForMaskedLM, "masked")
         if self.tokenizer.mask_token_id is None:
             raise InputError(f"'{settings.model}' has no mask token, so it cannot score sentences.")
+        if settings.within_word and not self.tokenizer.is_fast:
+            raise InputError(
+                f"`within_word` needs a fast tokeniser, which '{settings.model}' lacks."
+            )
         self._settings = settings
         # RoBERTa's first two positions are reserved, in case its tokenizer does not say so.
         positions = getattr(self.model.config, "max_position_embeddings", 514)
@@ -83,9 +87,13 @@ class MaskedScorer(PretrainedScorer):
         return next((layers for layers in lists if len(layers) == depth), None)
 
     def windows(self, sentences: list[str]) -> list[Window]:
-        encoded, windows = self._encode(sentences), []
+        encoded, windows = self._encode(sentences, return_special_tokens_mask=True), []
         for number, pieces in enumerate(encoded["input_ids"]):
-            words = encoded.word_ids(number)
+            if self.tokenizer.is_fast:
+                words = encoded.word_ids(number)
+            else:  # it cannot say which pieces make a word, so each counts as one
+                is_special = encoded["special_tokens_mask"][number]
+                words = [None if special else place for place, special in enumerate(is_special)]
             body = [place for place, word in enumerate(words) if word is not None]
             if not body:
                 continue

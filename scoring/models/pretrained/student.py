@@ -16,9 +16,9 @@ from torch.nn import functional
 
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.hardware.selection import within_memory
-from gradatim.scoring.models.pretrained.base import Window, alike_windows
+from gradatim.scoring.models.pretrained.base import Window, equal_length_batches
 from gradatim.scoring.models.pretrained.contexts import ContextCounts
-from gradatim.scoring.models.pretrained.masked import BATCH_LIMITS, MaskedScorer
+from gradatim.scoring.models.pretrained.masked import BATCH_LIMITS, MaskedNetwork
 from gradatim.scoring.storage.tensors import write_tensors
 
 # The norms whose outputs are read, as shares of the way through the model. In BERT they follow
@@ -30,7 +30,7 @@ EPOCHS, BATCH_PIECES, RATE, WEIGHT_DECAY = 5, 256, 1e-3, 0.2
 COUNT_WEIGHT = 3.0
 
 
-def norms_read(teacher: MaskedScorer) -> list[nn.Module]:
+def norms_read(teacher: MaskedNetwork) -> list[nn.Module]:
     layers = teacher.layers() or nn.ModuleList()
     norms = [each for each in layers.modules() if type(each).__name__.endswith("Norm")]
     if not norms:
@@ -46,8 +46,8 @@ class _DeepEnough(Exception):
 
 
 class Student:
-    def __init__(self, teacher: MaskedScorer, counts: ContextCounts) -> None:
-        """It must `learn` or `load` before it scores."""
+    def __init__(self, teacher: MaskedNetwork, counts: ContextCounts) -> None:
+        """Makes an untrained student, which must `learn` or `load` before it scores."""
         self._teacher, self._counts, self._norms = teacher, counts, norms_read(teacher)
 
     def learn(self, windows: Sequence[Window], costs: NDArray[np.floating], seed: int) -> None:
@@ -84,7 +84,7 @@ class Student:
 
     @torch.no_grad()
     def _by_piece(self, windows: Sequence[Window], finish: Callable[[Tensor], Tensor]) -> Tensor:
-        """`finish` of each scored piece's features, in order.
+        """Applies `finish` to each scored piece's features, and returns the results in order.
 
         Features take 10 kB a piece, so only one batch's are made at a time.
         """
@@ -97,7 +97,7 @@ class Student:
             found = finish(self._features([windows[number] for number in numbers]))
             return torch.from_numpy(places).to(hardware.device), found
 
-        for numbers in alike_windows(windows, BATCH_LIMITS[hardware.kind][0]):
+        for numbers in equal_length_batches(windows, BATCH_LIMITS[hardware.kind][0]):
             for places, found in within_memory(finished, numbers):
                 results = (
                     found.new_empty(int(firsts[-1]), *found.shape[1:])
@@ -109,7 +109,7 @@ class Student:
         return results
 
     def _features(self, windows: Sequence[Window]) -> Tensor:
-        """[scored pieces, the layers' states and the counts], for windows of one length."""
+        """Returns the layers' states and the counts for each scored piece, of windows of one length."""
         device, length = self._teacher.hardware.device, len(windows[0].pieces)
         states = self._states(torch.tensor([window.pieces for window in windows], device=device))
         scored = [row * length + place for row, each in enumerate(windows) for place in each.scored]

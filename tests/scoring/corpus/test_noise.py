@@ -2,8 +2,7 @@ import polars as pl
 import pytest
 
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.scorers import file
-from gradatim.scoring.scorers.settings import File
+from gradatim.scoring.scorers.file import File
 
 SPLIT = {"dev": 100, "test": 100}
 
@@ -61,9 +60,9 @@ def test_a_pair_with_no_other_to_take_from_stays(prepare, aligned):
     assert noisy.pairs == [("un", "one")]
 
 
-def test_scores_of_the_original_lines_are_refused(prepare, aligned, write, tmp_path):
+def test_scores_of_the_original_lines_are_refused(prepare, aligned, write, tmp_path, score_table):
     noisy = prepare(aligned([("un", "one"), ("deux", "two")]), clean=False, noise={"share": 1})
     with pytest.raises(InputError, match="cannot score spoiled pairs"):
-        file.score(
+        score_table(
             noisy.folder / "train.parquet", tmp_path / "out", File(path=write("s", "1\n2\n"))
         )

@@ -64,7 +64,7 @@ def test_a_sampler_carries_on_from_anothers_position(pairs, done):
 
 @given(st.integers(1, 200), st.integers(1, 30))
 def test_a_corpus_of_many_hands_is_served_once_a_pass(pairs, hand):
-    with patch("scoring.curriculum.sampler.HAND_ROWS", hand):
+    with patch("scoring.curriculum.sampler.SHUFFLE_BLOCK_ROWS", hand):
         rows = np.concatenate([draw.rows for draw in draws([1] * pairs, Pacing(), 7, 60)])
     assert sorted(rows[:pairs]) == sorted(rows[pairs : 2 * pairs]) == list(range(pairs))
 

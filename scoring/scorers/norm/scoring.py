@@ -1,8 +1,4 @@
-"""`norm`: the sum of the norms of a sentence's word vectors (Liu et al., 2020).
-
-Skip-gram gives short vectors to words that go with anything, and long ones to those that keep narrow
-company.
-"""
+"""Learns or reads `norm`'s word vectors, and adds up their norms."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -15,11 +11,11 @@ from numpy.typing import NDArray
 from gradatim.scoring.corpus.readers.text import read_lines
 from gradatim.scoring.curriculum.sentences import Rows, Sentences
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.scorers.settings import Norm
-from gradatim.scoring.scorers.sides import Scored, SideScorer, Text, check_known
-from gradatim.scoring.storage.blocks import in_slices, in_threads, tallied
+from gradatim.scoring.scorers.inputs import Scored, Text
+from gradatim.scoring.scorers.norm import Norm
+from gradatim.scoring.storage.blocks import in_slices, map_in_threads, summed_counts
 from gradatim.scoring.storage.files import BLOCK_ROWS
-from gradatim.scoring.storage.hashing import lowest_hashes, text_hashes
+from gradatim.scoring.storage.hashing import sample_by_hash, text_hashes
 from gradatim.scoring.storage.tables import Shard, read_table, write_table
 from gradatim.scoring.text.chunks import sums_between
 from gradatim.scoring.text.tokens import Tokenised, summed_costs
@@ -31,25 +27,23 @@ WANTED_WORDS, MOST_EPOCHS = 10_000_000, 50
 _NORMS = "norms.parquet"
 
 
-class Scorer(SideScorer[Norm]):
-    def fit(self, text: Text) -> None:
-        if path := self.settings.file_for("vectors", text.side):
-            norms = _norms_in(path)
-            check_known(path, set(norms["word"]), text, self.settings.unit)
-        else:
-            norms = _learned_norms(text, self.settings)
-        write_table(norms, text.fitted / _NORMS)
+def fit(settings: Norm, text: Text) -> None:
+    if path := settings.file_for("vectors", text.side):
+        norms = _norms_in(path)
+        text.check_known(path, set(norms["word"]), settings.unit)
+    else:
+        norms = _learned_norms(text, settings)
+    write_table(norms, text.fitted / _NORMS)
 
-    def scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
-        words, norms = read_table(text.fitted / _NORMS)
 
-        def costs(found: pl.Series) -> NDArray[np.float64]:
-            # A word too rare to have a vector is as hard as any.
-            return (
-                found.cast(pl.String).replace_strict(words, norms, default=norms.max()).to_numpy()
-            )
+def scores(settings: Norm, text: Text, shard: Shard) -> Iterator[Scored]:
+    words, norms = read_table(text.fitted / _NORMS)
 
-        return text.scored(lambda sentences: summed_costs(sentences, costs, self.settings), shard)
+    def costs(found: pl.Series) -> NDArray[np.float64]:
+        # A word too rare to have a vector is as hard as any.
+        return found.cast(pl.String).replace_strict(words, norms, default=norms.max()).to_numpy()
+
+    return text.scored(lambda sentences: summed_costs(sentences, costs, settings), shard)
 
 
 def epochs_for(words: int) -> int:
@@ -66,11 +60,11 @@ def _learned_norms(text: Text, settings: Norm) -> pl.DataFrame:
         hashes = text_hashes(texts, "word vectors", settings.seed)
         return sentences.to_frame().with_columns(hash=hashes)
 
-    sample = lowest_hashes(text.map(hashed), settings.sample).sort("hash").to_series()
+    sample = sample_by_hash(text.map(hashed), settings.sample).sort("hash").to_series()
     blocks = list(
-        in_threads(lambda some: Tokenised(some, settings.unit), in_slices(sample, BLOCK_ROWS))
+        map_in_threads(lambda some: Tokenised(some, settings.unit), in_slices(sample, BLOCK_ROWS))
     )
-    counts = tallied(block.counts() for block in blocks)
+    counts = summed_counts(block.counts() for block in blocks)
     words = counts.filter(pl.col("count") >= LEAST_COUNT)["word"].sort()
     if words.is_empty():
         raise InputError(f"norm needs more text: no word occurs {LEAST_COUNT} times.")

@@ -1,23 +1,21 @@
-"""`file`: scores made elsewhere."""
+"""Reads scores that were made elsewhere."""
 
-import shutil
 from pathlib import Path
 
 import polars as pl
 
 from gradatim.scoring.corpus.readers.text import read_lines
+from gradatim.scoring.curriculum.ranking import checked_scores
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.scorers.settings import File
-from gradatim.scoring.storage.files import read_json, written_aside
-from gradatim.scoring.storage.tables import read_table, write_table
+from gradatim.scoring.storage.files import read_json
+from gradatim.scoring.storage.tables import read_table
 
 
-def score(table: Path, output: Path, settings: File) -> None:
-    (path,) = settings.files()
-    if path.suffix.lower() == ".parquet":  # ranking checks it, as it does any rule's table
-        with written_aside(output) as scratch:
-            shutil.copyfile(path, scratch)
-        return
+def imported_scores(path: Path, table: Path) -> pl.DataFrame:
+    """Returns the scores in `path` for each row of a corpus's training `table`."""
+    ids = read_table(table, "id").to_series()
+    if path.suffix.lower() == ".parquet":
+        return checked_scores(path, ids).drop("id")
     numbers = _numbers(path)
     parts = read_json(table.with_name("summary.json"))["read_by_part"]
     for part, made in {"back_translated": "back-translated", "noise": "spoiled"}.items():
@@ -29,12 +27,11 @@ def score(table: Path, output: Path, settings: File) -> None:
             f"{path} has {len(numbers):,} scores, but the corpus's training files have {read:,} pairs."
         )
     # Training files are read first, so a pair's id is its place in them.
-    scores = read_table(table, "id").with_columns(difficulty=pl.lit(numbers).gather("id"))
-    write_table(scores, output, {"scorer": settings.model_dump()})
+    return numbers.gather(ids).to_frame("difficulty")
 
 
 def _numbers(path: Path) -> pl.Series:
-    """Blank lines after the last are not scores."""
+    """Reads a number from each line, ignoring blank lines after the last."""
     blocks = []
     other = None  # the first line that is no number
     for block in read_lines(path):

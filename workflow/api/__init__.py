@@ -1,0 +1,1 @@
+"""The Python API, which `import gradatim` gives out by name."""

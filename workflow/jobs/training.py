@@ -1,0 +1,129 @@
+"""The jobs from shards to trained models and their translations."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.storage.files import read_json
+from gradatim.scoring.storage.provenance import file_digest
+from gradatim.train.settings import TRAINING_VERSION, TrainSettings
+from gradatim.workflow.jobs import paths
+from gradatim.workflow.jobs.base import Job, OptionalPath, Settings
+from gradatim.workflow.jobs.corpus_plan import REVERSE
+from gradatim.workflow.jobs.store import StoredResult
+from gradatim.workflow.jobs.stored_runs import RUN_FILES, link_run, stored_run
+
+if TYPE_CHECKING:
+    from gradatim.workflow.jobs.plan import Plan
+
+
+class TrainJob(Job):
+    version = TRAINING_VERSION
+    incidental = frozenset({"tensorboard"})
+    corpus: str
+    arm: str
+    seed: int
+    shards: Path
+    baseline: OptionalPath
+    model: Path
+    training: TrainSettings
+    pacing: Pacing
+    tensorboard: bool
+
+    @classmethod
+    def settings(cls, plan: Plan, wildcards: Any) -> Settings:
+        corpus, recipe = wildcards.corpus, wildcards.recipe
+        return {
+            "training": plan.runs.named(corpus, recipe).settings.changed(),
+            "pacing": vars(plan.runs.arm_pacing(corpus, recipe, wildcards.arm)),
+            "tensorboard": plan.settings.tensorboard,
+        }
+
+    def run(self) -> None:
+        from gradatim.scoring.curriculum.shard_folder import ShardFolder
+        from gradatim.train.engine.identity import RunIdentity
+
+        baseline = read_json(self.baseline) if self.baseline else None
+        identity = RunIdentity.of(
+            ShardFolder(self.shards), self.training, self.pacing, self.seed, baseline
+        )
+        stored = stored_run(self.corpus, identity)
+        if not stored.is_finished():
+            from gradatim.train.engine.resume import discard_resume_files
+            from gradatim.train.engine.run import train_run
+
+            label = f"{self.corpus} {self.arm} seed {self.seed}"
+            board = self.model.with_name("tensorboard") if self.tensorboard else None
+            train_run(
+                self.shards,
+                stored.folder,
+                self.training,
+                self.pacing,
+                self.seed,
+                self.baseline,
+                label,
+                board,
+            )
+            stored.finish(RUN_FILES)
+            discard_resume_files(stored.folder)
+        link_run(stored, self.model.parent)
+
+
+class DecodeJob(Job):
+    model: Path
+    shards: Path
+    beam: int
+    translations: Path
+    scores: Path
+    tokeniser: str | None
+
+    @classmethod
+    def settings(cls, plan: Plan, wildcards: Any) -> Settings:
+        return {"tokeniser": plan.settings.decode.tokeniser}
+
+    def run(self) -> None:
+        from gradatim.train.decoding.test_set import decode_test
+
+        decode_test(
+            self.model, self.shards, self.beam, self.translations, self.scores, self.tokeniser
+        )
+
+
+class BackTranslateJob(Job):
+    corpus: str
+    model: Path
+    pairs: Path
+    texts: dict[str, Path]
+    language: str
+    beam: int
+    real_pairs: Path
+
+    @classmethod
+    def settings(cls, plan: Plan, wildcards: Any) -> Settings:
+        corpus = wildcards.corpus
+        return {
+            "model": plan.runs.reverse_model(corpus),
+            "texts": plan.corpora.monolingual(corpus),
+            "language": plan.corpora[corpus].languages[1],
+            "beam": plan.runs.beam(corpus),
+            "real_pairs": paths.TRAIN.format(corpus=corpus + REVERSE),
+        }
+
+    @classmethod
+    def user_files(cls, plan: Plan, wildcards: Any) -> list[str]:
+        return list(plan.corpora.monolingual(wildcards.corpus).values())
+
+    def run(self) -> None:
+        texts = [(name, file_digest(path)) for name, path in self.texts.items()]
+        identity = self.version, file_digest(self.model), texts, self.language, self.beam
+        stored = StoredResult.named(self.corpus, "back-translation", identity)
+        if not stored.is_finished():
+            from gradatim.workflow.back_translation import back_translate, check_monolingual
+
+            sentences = check_monolingual(self.texts, self.language, self.real_pairs)
+            output = stored.folder / self.pairs.name
+            back_translate(
+                self.model, self.texts, self.language, self.beam, stored.parts, output, sentences
+            )
+            stored.finish([output.name])
+        stored.link(self.pairs.name, self.pairs)
