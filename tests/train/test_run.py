@@ -58,6 +58,19 @@ def test_a_cut_shard_is_named(shards, tmp_path, brief):
         train_run(shard.parent, tmp_path, brief, Pacing(), seed=1)
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["mapped/source.pieces", "mapped/target.offsets", "held-out/dev.parquet", "subwords.model"],
+)
+def test_a_flipped_bit_in_a_shard_folder_is_named(shards, tmp_path, brief, name):
+    file = shutil.copytree(shards, tmp_path / "shards") / name
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+    with pytest.raises(InputError, match=f"{name} is damaged"):
+        train_run(tmp_path / "shards", tmp_path, brief, Pacing(), seed=1)
+
+
 def test_a_seed_gives_all_arms_one_start_and_repeats_exactly(shards, tmp_path, brief):
     arms = {
         "plain": (Pacing(), 1),

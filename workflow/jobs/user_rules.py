@@ -35,7 +35,7 @@ class UserRules:
         request, record = {"user_code": value_digest(_code_of(name))}, read_record(Path(result))
         if record is None or record["request"] != request:
             if record and Path(result).exists():
-                os.utime(result, (0, 0))
+                os.utime(result, (1, 1))  # Snakemake takes a time of 0 for no time
             write_record(Path(result), {"request": request})
 
 

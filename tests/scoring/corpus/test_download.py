@@ -1,5 +1,7 @@
+import gzip
 import hashlib
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -95,3 +97,31 @@ def test_a_repacked_archive_passes_on_its_members(fetch, server, archive):
     assert (
         fetch("/bad", "/good", name="a.tgz", members={"m": CHECKSUM[7:]}) == server.files["/good"]
     )
+
+
+def test_a_failure_never_shows_a_password_or_a_token(server, tmp_path):
+    url = server.url.replace("//", "//ann:hunter2@") + "/gone.zip?token=s3cret"
+    with pytest.raises(InputError, match=r"/gone\.zip\n.* 404") as caught:
+        download.fetch(Download(urls=[url]), tmp_path / "gone.zip", None, tmp_path / "link")
+    assert not {"hunter2", "s3cret"} & set(re.findall(r"\w+", str(caught.value)))
+
+
+@pytest.mark.parametrize("faults", [[], ["cut"]])
+@pytest.mark.parametrize("name", ["a.bin", "a.gz"])
+def test_a_content_encoding_is_undone_unless_it_is_the_files_own(fetch, server, name, faults):
+    server.files["/a"], server.headers = gzip.compress(CONTENT), {"Content-Encoding": "gzip"}
+    server.faults = list(faults)
+    assert fetch("/a", name=name, checksum=None) == (
+        server.files["/a"] if name == "a.gz" else CONTENT
+    )
+
+
+def test_a_weak_etag_allows_no_resuming(fetch, server):
+    server.faults, server.tag_prefix = ["cut"], "W/"
+    assert fetch("/a") == CONTENT and server.ranges == [None, None]
+
+
+def test_a_dangling_link_in_the_mirror_is_named(fetch, tmp_path):
+    (tmp_path / "mirrored").symlink_to(tmp_path / "moved")
+    with pytest.raises(InputError, match=r"mirrored is a link to .*moved, which does not exist"):
+        fetch("/a", mirrored=tmp_path / "mirrored")
