@@ -15,6 +15,7 @@ PACINGS: dict[str, dict[str, Any]] = {
 }
 _ROOT = re.compile(r"root-?([1-9]\d?)(?:-(\d+))?")
 _STOPPING_SHORT = re.compile(r"(?:keep|(linear|sqrt|root[-\d]+)-to)-([1-9]\d?)")
+KEEP_AUTO = "keep-auto"
 INITIAL_COMPETENCE = 0.01
 # Below this dev BLEU a baseline's curve is noise, and says nothing about T.
 LEARNED_NOTHING_BLEU = 1.0
@@ -45,6 +46,8 @@ class Pacing:
 
     @classmethod
     def named(cls, name: str, initial: float, steps: int | None) -> "Pacing":
+        if name == KEEP_AUTO:
+            raise InputError(f"{name} trains trial runs, so only a report can use it. Try keep-80.")
         if short := _STOPPING_SHORT.fullmatch(name):
             rising, final = cls.named(short[1] or "linear", initial, steps), int(short[2]) / 100
             if not short[1] or initial >= final:
@@ -52,9 +55,10 @@ class Pacing:
             return replace(rising, final=final)
         root = _ROOT.fullmatch(name)
         if name not in PACINGS and not root:
+            known = [*PACINGS, "root-3", "sqrt-to-80", "keep-80", KEEP_AUTO]
             raise InputError(
-                f"{unknown('pacing', name, [*PACINGS, 'root-3', 'sqrt-to-80', 'keep-80'])} root-P takes "
-                "any power; root-1-5 is 1.5. A percentage is from 1 to 99."
+                f"{unknown('pacing', name, known)} root-P takes any power; root-1-5 is 1.5. "
+                "A percentage is from 1 to 99."
             )
         if not 0 < initial <= 1:
             raise InputError(f"`initial` must be above 0 and at most 1, not {initial}.")
@@ -70,6 +74,10 @@ class Pacing:
                 "Use linear, sqrt or root-P."
             )
         return pacing
+
+    def within(self, share: float) -> "Pacing":
+        """The same curve over only the easiest `share` of the pairs."""
+        return replace(self, initial=self.initial * share, final=self.final * share)
 
     def competence(self, step: int) -> float:
         """The share of the corpus admitted after `step` updates."""

@@ -24,12 +24,17 @@ class UnigramModel:
         """`counts` is as from `count_tokens`, sorted by `word`."""
         self._hashes, totals = (column.to_numpy() for column in counts)
         self._costs: NDArray[np.float64] = np.log(totals.sum() / totals)
+        self._unseen_cost = np.log(max(1, totals.sum()))
 
     def costs(self, words: pl.Series) -> NDArray[np.float64]:
-        """Returns -ln p of each of these words, which must all have been counted."""
+        """Returns -ln p of each of these words. An unseen word costs as much as one seen once."""
         # Sorted hashes are found much faster in a large vocabulary.
         hashes, places = _distinct_hashes(words)
-        return self._costs[np.searchsorted(self._hashes, hashes)][places]
+        rows = np.searchsorted(self._hashes, hashes).clip(max=len(self._hashes) - 1)
+        costs: NDArray[np.float64] = np.where(
+            self._hashes[rows] == hashes, self._costs[rows], self._unseen_cost
+        )
+        return costs[places]
 
 
 def _distinct_hashes(words: pl.Series) -> tuple[NDArray[np.uint64], Rows]:

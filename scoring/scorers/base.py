@@ -35,6 +35,8 @@ class Scorer(Section):
     version: ClassVar[int] = 1
     # A costly scorer's results are kept for good, under a name made from its input and settings.
     is_costly: ClassVar[bool] = False
+    # Whether what it learns from one corpus can score another.
+    scores_new_text: ClassVar[bool] = False
 
     kind: str
     # The jobs to score in. It changes no score, so it is not stored with them.

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Length(TokenScorer):
-    is_cheap = True
+    is_cheap = scores_new_text = True
     kind: Literal["length"] = "length"
     reduce: Literal["sum"] = "sum"  # a mean of ones says nothing
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 class Random(Scorer):
+    scores_new_text = True
     kind: Literal["random"] = "random"
     seed: int = 1
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Rarity(TokenScorer):
-    is_cheap = True
+    is_cheap = scores_new_text = True
     kind: Literal["rarity"] = "rarity"
 
     def fit_side(self, text: Text) -> None:

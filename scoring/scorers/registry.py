@@ -10,7 +10,7 @@ from gradatim.scoring.errors import unknown
 from gradatim.scoring.scorers.base import KINDS, Scorer
 
 # The modules of this package that hold no scorer, and that import Polars.
-_MACHINERY = {"inputs", "resumable", "running"}
+_MACHINERY = {"inputs", "resumable", "running", "saved"}
 
 
 @cache

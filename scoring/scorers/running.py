@@ -36,6 +36,13 @@ def score(scorer: Scorer, pairs: Pairs, output: Path) -> None:
     _write_scores(scorer, pairs.table, scorer.scores(pairs, WHOLE), pairs.notes, started, output)
 
 
+def score_as_fitted(scorer: Scorer, pairs: Pairs, output: Path) -> None:
+    """Does the work of `score` with the fit that is in `pairs.fitted` already."""
+    notes = read_json(pairs.fitted / _NOTES)["notes"]
+    started = time.perf_counter()
+    _write_scores(scorer, pairs.table, scorer.scores(pairs, WHOLE), notes, started, output)
+
+
 def fit(scorer: Scorer, pairs: Pairs) -> None:
     started = time.perf_counter()
     shutil.rmtree(pairs.fitted, ignore_errors=True)

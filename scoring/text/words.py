@@ -19,7 +19,11 @@ def words(text: pl.Expr) -> pl.Expr:
 
     In scripts written without spaces each character is a word.
     """
-    return text.str.to_lowercase().str.extract_all(_WORD)
+    return cased_words(text.str.to_lowercase())
+
+
+def cased_words(text: pl.Expr) -> pl.Expr:
+    return text.str.extract_all(_WORD)
 
 
 def composed(texts: pl.Series) -> pl.Series:

@@ -6,18 +6,19 @@ Each name is imported at its first use, so that `import gradatim` loads neither 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["InputError", "PacedBatches", "Translator", "score"]
+__all__ = ["InputError", "PacedBatches", "Translator", "fit", "score"]
 
 if TYPE_CHECKING:
     from gradatim.scoring.curriculum.loader import PacedBatches
     from gradatim.scoring.errors import InputError
-    from gradatim.workflow.api.scoring import score
+    from gradatim.workflow.api.scoring import fit, score
     from gradatim.workflow.api.translator import Translator
 else:
     _MODULES = {
         "InputError": "scoring.errors",
         "PacedBatches": "scoring.curriculum.loader",
         "Translator": "workflow.api.translator",
+        "fit": "workflow.api.scoring",
         "score": "workflow.api.scoring",
     }
 

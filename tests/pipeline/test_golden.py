@@ -29,6 +29,7 @@ SCORERS = {
     "causal": {"model": "causal", **EXACTLY},
     "mix": {"weights": {"length": 1, "rarity": 2}},
     "reverse": {"of": "rarity"},
+    "chain": {"filter": "rarity", "keep": 60, "order": "length"},
     "file": {"path": "scores.txt"},
 }
 TRAIN = {"steps": 4, "evaluations": 4, "max_output": 3, "negatives": 100, "dropout": 0.1, **EXACTLY}

@@ -93,3 +93,15 @@ def test_the_trainers_command_checks_its_values(tmp_path, option, message):
     command = [sys.executable, "-m", "gradatim.train", DATA / "shards/rarity", tmp_path, option]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode and message in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_fitted_scorer_scores_new_text(tmp_path):
+    pairs = pl.DataFrame({"source": ["a a b", "a"], "target": ["x", "y"]})
+    saved = gradatim.fit(pairs, "rarity", tmp_path / "rarity")
+    new = pl.DataFrame({"source": ["a", "b b", "unseen"], "target": ["z"] * 3})
+    expected = [0.2877, 2.7726, 1.3863]  # -ln 3/4, then twice and once -ln 1/4
+    assert gradatim.score(new, saved)["difficulty"].to_list() == pytest.approx(expected, abs=1e-4)
+    with pytest.raises(gradatim.InputError, match="not empty"):
+        gradatim.fit(pairs, "rarity", saved)
+    with pytest.raises(gradatim.InputError, match="only the text that it was fitted to"):
+        gradatim.fit(pairs, "rarity", tmp_path / "pieces", unit="piece")

@@ -3,7 +3,9 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
+from gradatim.scoring.storage.files import write_json
 from gradatim.train.evaluation.metrics import Bleu
+from gradatim.workflow.jobs.cut_trials import best_percent
 from gradatim.workflow.report import breakdowns, timing
 from gradatim.workflow.report.translations import differences
 
@@ -69,3 +71,12 @@ def test_time_to_the_baseline_charges_scoring_and_admits_never():
     }
     never = timing.time_to_baseline({**arms, "curriculum": [run_with(1, 2, 3, 19)]}, None)
     assert (never["relative"], never["reached"], never["seeds"][0]["curriculum"]) == (None, 0, None)
+
+
+@pytest.mark.parametrize("bleus, percent", [([5, 7, 6], 75), ([7, 7, 7], 100), ([1, 2, 3], 30)])
+def test_the_best_trial_wins_and_a_tie_keeps_more(tmp_path, bleus, percent):
+    trials = {kept: tmp_path / f"{kept}.json" for kept in (100, 75, 30)}
+    for path, bleu in zip(trials.values(), bleus, strict=True):
+        curve = [{"dev_bleu": bleu}, {"dev_bleu": 0}]
+        write_json(path, {"curve": curve, "train_seconds": 1, "dev_seconds": 1, "seed": 1})
+    assert best_percent(trials) == percent

@@ -34,6 +34,7 @@ OUTPUTS = {
     ("bert", 1): "b7c9834e135e",
     ("bert-fast", 1): "59a7f1abd73b",
     ("causal", 1): "af531a9a6cc1",
+    ("chain", 1): "8c575afe15b1",
     ("file", 1): "c0e910fd62a9",
     ("kenlm", 1): "0ce782386e3d",
     ("length", 1): "02ec55d74aa0",

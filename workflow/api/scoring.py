@@ -1,5 +1,7 @@
-"""`gradatim.score`: the pipeline's scorers on a table in memory."""
+"""`gradatim.score` and `gradatim.fit`: the pipeline's scorers on a table in memory."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -8,44 +10,66 @@ import polars as pl
 
 from gradatim.scoring.corpus.cleaning.language_id import check_direction
 from gradatim.scoring.corpus.cleaning.rules import normalised
-from gradatim.scoring.corpus.encode import encode_pairs
 from gradatim.scoring.corpus.languages import find_languages, find_roles, standard_code
 from gradatim.scoring.corpus.readers.entry import on_one_line
-from gradatim.scoring.corpus.settings import SubwordSettings
-from gradatim.scoring.corpus.subwords import learn_subwords
-from gradatim.scoring.curriculum.ranking import rank_scores
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.scorers import running
-from gradatim.scoring.scorers.base import Scorer
 from gradatim.scoring.scorers.inputs import Pairs
+from gradatim.scoring.scorers.saved import FITTED, check_reusable, describe_fit, fitted_scorer
 from gradatim.scoring.storage.files import SIDES, write_json
 from gradatim.scoring.storage.tables import read_table, write_table
-from gradatim.workflow.jobs.scorer_plan import HARD_FIRST
-from gradatim.workflow.settings.config import load_settings
+from gradatim.workflow.api.direct_scoring import named_scorer, ranked_scores
 
 
 def score(
-    pairs: Any, scorer: str, *, languages: tuple[str, str] | None = None, **settings: Any
+    pairs: Any, scorer: str | Path, *, languages: tuple[str, str] | None = None, **settings: Any
 ) -> pl.DataFrame:
     """Returns each pair's `difficulty` and `percentile`, row for row. No pair is rejected.
 
     `pairs` is a Polars, pandas or Arrow table with `source` and `target`, or with columns named for the
     `languages`. `scorer` is a kind, and `settings` are its keys in config.yaml, such as `side="both"`.
+    It may also be the Path that `fit` returned.
     """
-    chosen, text = _scorer(scorer, settings), _text_of(pairs, languages)
+    saved = scorer if isinstance(scorer, Path) else None
+    if saved and settings:
+        raise InputError("a fitted scorer has its settings already.")
+    chosen = fitted_scorer(saved) if saved else named_scorer(str(scorer), settings)
+    text = _text_of(pairs, languages)
     if text.is_empty():
         return pl.DataFrame(schema=dict.fromkeys(["difficulty", "percentile"], pl.Float64))
+    with _as_corpus(text) as train:
+        scores = ranked_scores(chosen, train, train.with_name("scorer"), saved)
+        return read_table(scores, "difficulty", "percentile")
+
+
+def fit(
+    pairs: Any,
+    scorer: str,
+    folder: str | Path,
+    *,
+    languages: tuple[str, str] | None = None,
+    **settings: Any,
+) -> Path:
+    """Fits a scorer to the pairs, saves it in a new `folder`, and returns that for `score` to take."""
+    chosen, saved, text = named_scorer(scorer, settings), Path(folder), _text_of(pairs, languages)
+    check_reusable(chosen)
+    if saved.exists() and any(saved.iterdir()):
+        raise InputError(f"{saved} is not empty. Name a new folder.")
+    if text.is_empty():
+        raise InputError("there are no pairs to fit to.")
+    with _as_corpus(text) as train:
+        running.fit(chosen, Pairs(train, saved / FITTED, train.with_name("parts")))
+    describe_fit(chosen, saved)
+    return saved
+
+
+@contextmanager
+def _as_corpus(text: pl.DataFrame) -> Iterator[Path]:
+    """Yields the train.parquet of a temporary corpus."""
     with TemporaryDirectory(prefix="gradatim-") as name:
-        folder = Path(name)
-        write_table(text, folder / "train.parquet")
-        write_json(folder / "summary.json", {"read_by_part": {"train": len(text)}})
-        return read_table(_ranked(chosen, folder, "asked"), "difficulty", "percentile")
-
-
-def _scorer(name: str, settings: dict[str, Any]) -> Scorer:
-    if name.endswith(HARD_FIRST):
-        name, settings = "reverse", {"of": name.removesuffix(HARD_FIRST), **settings}
-    return load_settings({"scorers": {"scorer": {"kind": name, **settings}}}).scorers["scorer"]
+        write_table(text, Path(name, "train.parquet"))
+        write_json(Path(name, "summary.json"), {"read_by_part": {"train": len(text)}})
+        yield Path(name, "train.parquet")
 
 
 def _text_of(pairs: Any, languages: tuple[str, str] | None) -> pl.DataFrame:
@@ -71,23 +95,3 @@ def _text_of(pairs: Any, languages: tuple[str, str] | None) -> pl.DataFrame:
     if codes and len(text):
         check_direction(text, codes)
     return text
-
-
-def _ranked(scorer: Scorer, folder: Path, name: str) -> Path:
-    """Scores the folder's train.parquet, and returns the path of the ranked scores."""
-    table = train = folder / "train.parquet"
-    if scorer.reads_pieces():
-        table, subwords = folder / "pieces.parquet", folder / "subwords.model"
-        if not table.exists():
-            learn_subwords(train, subwords, SubwordSettings(), pl.thread_pool_size())
-            encode_pairs(train, [subwords], table, by_word=True)
-    others = {
-        used: _ranked(_scorer(used, {}), folder, f"{name}-{number}")
-        for number, used in enumerate(scorer.scorers_used())
-    }
-    raw, scores = folder / name / "raw.parquet", folder / name / "scores.parquet"
-    running.score(
-        scorer, Pairs(table, folder / name / "fitted", folder / name / "parts", others), raw
-    )
-    rank_scores(train, raw, scores)
-    return scores

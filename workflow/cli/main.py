@@ -34,6 +34,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"gradatim {version('gradatim')}")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("run", help="build targets in this folder; takes Snakemake's arguments")
+    _add_filter_arguments(commands.add_parser("filter", help="remove a crawl's bad pairs"))
     show = commands.add_parser(
         "show", help="summarise a table, with its easiest, middle and hardest pairs"
     )
@@ -70,6 +71,29 @@ def _parser() -> argparse.ArgumentParser:
     runs = commands.add_parser("runs", help="list the trained models, and which no report uses")
     runs.add_argument("--free", action="store_true", help="delete the models that no report uses")
     return parser
+
+
+def _add_filter_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", type=Path, nargs="+", metavar="FILE", help="a file of pairs, or two aligned files")
+    add("--languages", nargs=2, required=True, metavar="CODE", help="in file order, as in: en fr")
+    add("-o", "--output", type=Path, required=True, metavar="FOLDER")
+    add("--scorer", metavar="NAME", help="default: embedding-fast; embedding is slower and better")
+    add("--model", help="the scorer's model, by name or folder")
+    add("--keep", type=_percent, metavar="PERCENT", help="of the pairs that pass cleaning")
+    add("--like", type=Path, metavar="FOLDER", help="use an earlier result's fitted scorer and cut")
+    add("--near-duplicates", action="store_true", help="also reject near-duplicates")
+    add("--columns", nargs="+", metavar="CODE", help="each column's language, or skip")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is one")
+    for key in ("format", "separator", "sheet", "encoding"):
+        add(f"--{key}", help="only if it is not found by itself")
+
+
+def _percent(text: str) -> float:
+    with suppress(ValueError):
+        if 1 <= (percent := float(text.removesuffix("%"))) <= 100:
+            return percent
+    raise argparse.ArgumentTypeError("must be a percentage from 1 to 100, such as 80")
 
 
 def _epochs(text: str) -> float:

@@ -62,5 +62,5 @@ def _used_folders(all_runs: list[Path]) -> Iterator[Path]:
     yield from (run for run in all_runs if corpus_of(run).endswith(REVERSE))
     for name in (*built_reports(), *built_reports(paths.BASELINE_NUMBERS)):
         report = json.loads(Path(name).read_bytes())
-        for key in ("runs", "budgets") if isinstance(report, dict) else ():
+        for key in ("runs", "budgets", "trials") if isinstance(report, dict) else ():
             yield from (Path(run.get("stored") or run["folder"]) for run in report.get(key, []))

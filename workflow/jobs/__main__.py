@@ -37,9 +37,6 @@ if __name__ == "__main__":
     # Snakemake passes a job's threads to OpenMP, and to nothing else.
     if threads := os.environ.get("OMP_NUM_THREADS"):
         os.environ["POLARS_MAX_THREADS"] = threads
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
     with reported_errors():
         run_job(Path(sys.argv[1]))
-    # All outputs are closed. Tearing down Polars or torch would only take time.
-    sys.stdout.flush()
-    os._exit(0)
+    gc.freeze()  # a last collection of torch's objects would only take time

@@ -17,6 +17,7 @@ class Experiment:
     folders: Folders
     shorter: dict[float, Folders]  # by share of the budget
     timings: list[str]  # the files that say how long the scores took to make
+    trials: dict[int, str]  # the records of the runs that chose the cut, by the percentage kept
     credits: dict[str, Any]
 
     def all_folders(self) -> list[str]:

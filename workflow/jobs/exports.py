@@ -21,27 +21,33 @@ class AlignedScoresJob(Job):
         write_aligned_scores(self.train.parent, self.scores, self.folder)
 
 
-class SortedTextJob(Job):
+class _SortedExportJob(Job):
     train: Path
     raw: Path
+    share: float
+
+    @classmethod
+    def settings(cls, plan: Plan, wildcards: Any) -> Settings:
+        return {"share": plan.scorers.kept_share(wildcards.corpus, wildcards.scorer)}
+
+
+class SortedTextJob(_SortedExportJob):
     source: Path
     target: Path
 
     def run(self) -> None:
         from gradatim.scoring.exports.sorted_text import write_sorted_text
 
-        write_sorted_text(self.train, self.raw, self.source, self.target)
+        write_sorted_text(self.train, self.raw, self.source, self.target, self.share)
 
 
-class SortedTsvJob(Job):
-    train: Path
-    raw: Path
+class SortedTsvJob(_SortedExportJob):
     text: Path
 
     def run(self) -> None:
         from gradatim.scoring.exports.sorted_text import write_sorted_tsv
 
-        write_sorted_tsv(self.train, self.raw, self.text)
+        write_sorted_tsv(self.train, self.raw, self.text, self.share)
 
 
 class _PacedExportJob(Job):

@@ -8,12 +8,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.curriculum.pacing import KEEP_AUTO, Pacing
 from gradatim.scoring.errors import InputError
 from gradatim.train.presets import PRESETS, Preset
 from gradatim.train.settings import TrainSettings
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.corpus_plan import REVERSE, CorpusPlan
+from gradatim.workflow.jobs.cut_trials import TRIAL_BUDGET, TRIAL_PERCENTS
 from gradatim.workflow.jobs.experiment import Experiment
 from gradatim.workflow.jobs.scorer_plan import HARD_FIRST, ScorerPlan
 from gradatim.workflow.jobs.user_files import UserFiles
@@ -27,6 +28,7 @@ class Recipe:
     name: str
     settings: TrainSettings
     share: float  # of the full budget
+    variant: str | None
 
 
 class RunPlan:
@@ -89,12 +91,14 @@ class RunPlan:
                 epochs=training.epochs and training.epochs * share,
             )
             name = f"{preset}-{_digest(training)}"
-            self._recipes[corpus, variant, share] = Recipe(name, training, share)
+            self._recipes[corpus, variant, share] = Recipe(name, training, share, variant)
         return self._recipes[corpus, variant, share]
 
     def named(self, corpus: str, name: str) -> Recipe:
         settings = self._settings
-        for share, variant in product([1.0, *settings.budgets], [None, *settings.variants]):
+        for share, variant in product(
+            [1.0, *settings.budgets, TRIAL_BUDGET], [None, *settings.variants]
+        ):
             if (recipe := self.recipe(corpus, variant, share)).name == name:
                 return recipe
         raise InputError(
@@ -103,13 +107,36 @@ class RunPlan:
 
     def pacing(self, name: str, share: float = 1.0) -> Pacing:
         """Returns the named pacing. Without `curriculum.steps`, the training job works out T."""
+        if name == KEEP_AUTO:
+            return Pacing(steps=1)  # the training job narrows it to the best trial's share
         curriculum = self._settings.curriculum
         return Pacing.named(name, curriculum.initial, _scaled(curriculum.steps, share))
 
     def arm_pacing(self, corpus: str, recipe: str, arm: str) -> Pacing:
         if arm == "baseline":
             return Pacing()
-        return self.pacing(arm.partition("_")[2], self.named(corpus, recipe).share)
+        scorer, _, name = arm.partition("_")
+        pacing = self.pacing(name, self.named(corpus, recipe).share)
+        return pacing.within(self._scorers.kept_share(corpus, scorer))
+
+    def trials(self, corpus: str, variant: str | None, arm: str) -> dict[int, str]:
+        """The records of the runs that choose a `keep-auto` arm's cut, by the percentage that each keeps."""
+        scorer, _, pacing = arm.partition("_")
+        if pacing != KEEP_AUTO:
+            return {}
+        if self._scorers.kept_share(corpus, scorer) < 1:
+            raise InputError(f"{scorer} has its own `keep`. Give {KEEP_AUTO} its `filter` scorer.")
+        recipe, name = self.recipe(corpus, variant, TRIAL_BUDGET), Path(paths.RUN_RECORD).name
+        arms = {percent: f"{scorer}_keep-{percent}" for percent in TRIAL_PERCENTS} | {
+            100: "baseline"
+        }
+        return {
+            percent: f"{self._folders(corpus, recipe, arm)[0]}/{name}"
+            for percent, arm in arms.items()
+        }
+
+    def run_trials(self, corpus: str, recipe: str, arm: str) -> dict[int, str]:
+        return self.trials(corpus, self.named(corpus, recipe).variant, arm)
 
     def needs_baseline(self, corpus: str, recipe: str, arm: str) -> bool:
         pacing = self.arm_pacing(corpus, recipe, arm)
@@ -160,6 +187,7 @@ class RunPlan:
             folders=folders(arms | controls if self._settings.controls else arms, 1.0),
             shorter={share: folders(arms, share) for share in sorted(self._settings.budgets)},
             timings=self._scorers.timings(corpus, scorer),
+            trials=self.trials(corpus, variant, arms["curriculum"]),
             credits=self._corpora.credits(corpus),
         )
 

@@ -2,6 +2,7 @@
 
 from gradatim.scoring.errors import InputError, unknown
 from gradatim.scoring.scorers.base import Scorer, TorchScorer
+from gradatim.scoring.scorers.chain import Chain
 from gradatim.scoring.scorers.registry import built_in_scorers
 from gradatim.scoring.scorers.reverse import Reverse
 from gradatim.workflow.jobs import paths
@@ -65,6 +66,11 @@ class ScorerPlan:
         """The ranked scores of the other scorers that this one is made from."""
         self._refuse_cycles([scorer])
         return self._ranked(corpus, self[scorer].scorers_used())
+
+    def kept_share(self, corpus: str, scorer: str) -> float:
+        """The share of the pairs that training and sorted text may use: all, unless a chain filters."""
+        chain = self[scorer] if self.kind(corpus, scorer) else None
+        return chain.keep / 100 if isinstance(chain, Chain) else 1.0
 
     def table_columns(self, corpus: str) -> dict[str, str]:
         return self._ranked(corpus, self._settings.table)

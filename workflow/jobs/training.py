@@ -10,6 +10,7 @@ from gradatim.train.settings import TRAINING_VERSION, TrainSettings
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.base import Job, OptionalPath, Settings
 from gradatim.workflow.jobs.corpus_plan import REVERSE
+from gradatim.workflow.jobs.cut_trials import best_percent
 from gradatim.workflow.jobs.store import StoredResult
 from gradatim.workflow.jobs.stored_runs import RUN_FILES, link_run, stored_run
 
@@ -28,6 +29,7 @@ class TrainJob(Job):
     model: Path
     training: TrainSettings
     pacing: Pacing
+    trials: dict[int, str]
     tensorboard: bool
 
     @classmethod
@@ -36,6 +38,7 @@ class TrainJob(Job):
         return {
             "training": plan.runs.named(corpus, recipe).settings.changed(),
             "pacing": vars(plan.runs.arm_pacing(corpus, recipe, wildcards.arm)),
+            "trials": plan.runs.run_trials(corpus, recipe, wildcards.arm),
             "tensorboard": plan.settings.tensorboard,
         }
 
@@ -44,8 +47,9 @@ class TrainJob(Job):
         from gradatim.train.engine.identity import RunIdentity
 
         baseline = read_json(self.baseline) if self.baseline else None
+        pacing = self.pacing.within(best_percent(self.trials) / 100) if self.trials else self.pacing
         identity = RunIdentity.of(
-            ShardFolder(self.shards), self.training, self.pacing, self.seed, baseline
+            ShardFolder(self.shards), self.training, pacing, self.seed, baseline
         )
         stored = stored_run(self.corpus, identity)
         if not stored.is_finished():
@@ -58,7 +62,7 @@ class TrainJob(Job):
                 self.shards,
                 stored.folder,
                 self.training,
-                self.pacing,
+                pacing,
                 self.seed,
                 self.baseline,
                 label,

@@ -7,31 +7,19 @@ import polars as pl
 
 from gradatim.scoring.correlation import spearman
 from gradatim.scoring.storage.files import SIDES
-from gradatim.scoring.storage.tables import scan_table
 from gradatim.scoring.text.word_counts import count_words
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.report import charts, corpus_data
+from gradatim.workflow.report.near_duplicates import near_duplicate_summary
 from gradatim.workflow.report.page import Charts, write_page
+from gradatim.workflow.report.rejected import rejected_groups
 from gradatim.workflow.report.runs import Json
 from gradatim.workflow.report.score_summary import QUANTILES
 
-REJECTED_EXAMPLES, BINS = 3, 40
+BINS = 40
 # A histogram's last bar takes in this share of the pairs, so that one outlier cannot flatten it.
 TAIL = 0.001
 LIKE_LENGTH = 0.85
-REASONS = {
-    "malformed": "the row is not a pair",
-    "invalid_bytes": "it has bytes that its file's encoding does not allow",
-    "empty": "a side is empty",
-    "too_long": "a side is over the limit of words or characters",
-    "long_word": "a word is over the limit of characters",
-    "length_ratio": "one side is far longer than the other",
-    "copy": "the two sides are the same text",
-    "duplicate": "an earlier pair is the same",
-    "overlap": "a side is also in dev or test",
-    "wrong_language": "a side is in another language",
-    "spoiled": "`noise` put a spoiled copy in its place",
-}
 
 
 def write_report(corpus: str, scorers: list[str], credits: Json, page: Path, numbers: Path) -> None:
@@ -54,15 +42,17 @@ def gather(name: str, scorers: list[str], credits: Json) -> Json:
     return {
         "corpus": corpus,
         "sampled_pairs": len(text),
-        "rejected": [
-            _rejected(name, reason, count, corpus["read"])
-            for reason, count in corpus["rejected"].items()
-        ],
-        "lengths": {column.name: _distribution(column) for column in lengths},
+        "rejected": rejected_groups(
+            Path(paths.REJECTED.format(corpus=name)), corpus["rejected"], corpus["read"]
+        ),
+        "near_duplicates": near_duplicate_summary(
+            Path(paths.NEAR_DUPLICATES.format(corpus=name)), Path(paths.TRAIN.format(corpus=name))
+        ),
+        "lengths": {column.name: distribution(column) for column in lengths},
         "correlations": correlations,
         "scorers": {
             scorer: {
-                **_distribution(scores[scorer]),
+                **distribution(scores[scorer]),
                 "like_length": _like_length(correlations[scorer], lengths.columns),
                 "settings": corpus_data.scorer_settings(name, scorer),
                 "examples": corpus_data.examples(name, scorer),
@@ -72,26 +62,12 @@ def gather(name: str, scorers: list[str], credits: Json) -> Json:
     }
 
 
-def _rejected(corpus: str, reason: str, count: int, read: int) -> Json:
-    pairs = scan_table(Path(paths.REJECTED.format(corpus=corpus))).filter(
-        pl.col("reason") == reason
-    )
-    shown = pairs.gather_every(-(-count // REJECTED_EXAMPLES)).collect(engine="streaming")
-    return {
-        "reason": reason,
-        "meaning": REASONS.get(reason, ""),
-        "pairs": count,
-        "share": count / read,
-        "examples": corpus_data.shortened(shown).to_dicts(),
-    }
-
-
 def _like_length(correlations: dict[str, float | None], lengths: list[str]) -> float | None:
     closest = max((correlations[name] or 0 for name in lengths), key=abs)
     return closest if abs(closest) >= LIKE_LENGTH else None
 
 
-def _distribution(column: pl.Series) -> Json:
+def distribution(column: pl.Series) -> Json:
     values = column.cast(pl.Float64).to_numpy()
     low, high = np.quantile(values, [TAIL, 1 - TAIL], method="nearest")
     width = (high - low) / BINS or 1.0

@@ -10,6 +10,7 @@ from gradatim.scoring.storage.files import read_json
 from gradatim.scoring.storage.tables import read_table
 from gradatim.train.evaluation.significance import compare
 from gradatim.workflow.jobs import paths
+from gradatim.workflow.jobs.cut_trials import trial_results
 from gradatim.workflow.jobs.experiment import Experiment
 from gradatim.workflow.report import breakdowns, corpus_data, timing
 from gradatim.workflow.report.runs import (
@@ -44,6 +45,9 @@ def gather(experiment: Experiment) -> Json:
     counts = {arm: bleu_counts(runs) for arm, runs in arms.items()}
     verdicts = {arm: asdict(compare(counts["baseline"], counts[arm])) for arm in list(arms)[1:]}
     scoring = timing.scoring_seconds(experiment.timings)
+    trials = trial_results(experiment.trials)
+    if scoring is not None:
+        scoring += sum(trial["seconds"] for trial in trials)
     test = read_table(shards / HELD_OUT / "test.parquet")
     targets = corpus_data.sample_of(train, corpus["kept"]["train"], "target")
     firsts = {arm: arms[arm][0] for arm in ("baseline", "curriculum")}
@@ -61,6 +65,7 @@ def gather(experiment: Experiment) -> Json:
         "means": {arm: mean_metrics(runs) for arm, runs in arms.items()},
         "time_to_baseline": timing.time_to_baseline(arms, scoring),
         "budgets": timing.by_budget({**shorter, 1.0: arms}, scoring) if shorter else [],
+        "trials": trials,
         "served": {run.record["seed"]: run.served() for run in arms["curriculum"]},
         "breakdowns": {
             "length": breakdowns.by_length(test, arms),

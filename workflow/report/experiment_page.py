@@ -71,6 +71,10 @@ def experiment_charts(report: Json) -> Charts:
             cost[1]: charts.lines(report["budgets"], cost, ("test_bleu", "Test BLEU"), ARMS)
             for cost in costs.items()
         }
+    if report["trials"]:
+        trials = [{**trial, "arm": "trial"} for trial in report["trials"]]
+        axes = ("percent", "Pairs kept, %"), ("dev_bleu", "Dev BLEU")
+        found["trials"] = {"": charts.lines(trials, *axes, {"trial": charts.BLUE})}
     if attention := _attention(report["attention"]):
         found["attention"] = attention
     return {**found, "served": {"": _served(report["served"])}}

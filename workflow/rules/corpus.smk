@@ -7,6 +7,7 @@ from gradatim.workflow.jobs.corpus import (
     PrepareJob,
     SubwordsJob,
 )
+from gradatim.workflow.jobs.near_duplicates import NearDuplicatesJob
 from gradatim.workflow.jobs.resources import millions_in
 
 
@@ -83,6 +84,25 @@ rule prepare:
         **machine.resources("prepare", lambda w: millions_in(PrepareJob.user_files(plan, w))),
     params:
         job=job(PrepareJob),
+    shell:
+        RUN_JOB
+
+
+rule near_duplicates:
+    input:
+        train=paths.TRAIN,
+        dev=paths.DEV,
+        test=paths.TEST,
+        changes=changes(NearDuplicatesJob, paths.NEAR_DUPLICATES),
+    output:
+        table=paths.NEAR_DUPLICATES,
+    log:
+        paths.log("near-duplicates"),
+    threads: machine.threads("sort")
+    resources:
+        **machine.resources("sort"),
+    params:
+        job=job(NearDuplicatesJob),
     shell:
         RUN_JOB
 

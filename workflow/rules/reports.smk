@@ -12,7 +12,9 @@ EXPERIMENT_DATA = [paths.TRAIN, paths.DEV, paths.TEST, paths.SUMMARY, paths.SCOR
 
 @checked
 def experiment_runs(wildcards):
-    return plan.runs.run_files(wildcards.corpus, plan.runs.experiment(**wildcards).all_folders())
+    experiment = plan.runs.experiment(**wildcards)
+    files = plan.runs.run_files(wildcards.corpus, experiment.all_folders())
+    return [*files, *experiment.trials.values()]
 
 
 @checked
@@ -24,7 +26,9 @@ def corpus_page_inputs(wildcards):
     """A user's own reports/NAME.html has the same form as a corpus's page."""
     if not CorpusReportJob.applies(plan, wildcards):
         return [LEFT_TO_ANOTHER]
-    tables = expand([paths.TRAIN, paths.REJECTED, paths.SUMMARY], **wildcards)
+    tables = expand(
+        [paths.TRAIN, paths.REJECTED, paths.SUMMARY, paths.NEAR_DUPLICATES], **wildcards
+    )
     return [*tables, *plan.scorers.table_columns(wildcards.corpus).values()]
 
 

@@ -45,6 +45,7 @@ rule train_curriculum:
     input:
         shards=arm_shards,
         baseline=arm_baseline,
+        trials=checked(lambda w: list(plan.runs.run_trials(w.corpus, w.recipe, w.arm).values())),
         changes=changes(TrainJob, paths.MODEL),
     output:
         model=paths.MODEL,

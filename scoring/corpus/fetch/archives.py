@@ -22,7 +22,7 @@ from gradatim.scoring.errors import InputError, unknown
 UNPACKED_RATIO = 200
 UNPACKED_ALLOWANCE = 64 << 20
 
-_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
+_DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
@@ -47,6 +47,13 @@ def is_archive(name: str) -> bool:
 def is_packed(path: Path) -> bool:
     """Whether a file is compressed or an archive."""
     return path.suffix.lower() in _DECOMPRESSORS or is_archive(path.name)
+
+
+def compressing(path: Path, name: str) -> IO[bytes]:
+    """Opens `path` for writing, through the compression that the ending of `name` calls for."""
+    opener = _DECOMPRESSORS.get(PurePosixPath(name.lower()).suffix, open)
+    stream: IO[bytes] = opener(path, "wb")
+    return stream
 
 
 def without_secrets(location: str) -> str:

@@ -24,6 +24,10 @@ def read_aligned(source: TextFile, target: TextFile) -> Iterator[pl.DataFrame]:
     return _zip_lines(source, target, _sentences(source), _sentences(target))
 
 
+def has_plain_lines(file: TextFile) -> bool:
+    return not has_segments(file) and not _STARTS_TAGS.match(file.start)
+
+
 def _sentences(file: TextFile) -> Iterator[pl.DataFrame]:
     """Blocks of `line` and `text`; from `train.tags`, also each sentence's `talk` number."""
     if has_segments(file):

@@ -30,6 +30,12 @@ class Layout:
     labels: tuple[str, ...] = ()  # of the two sides, if there is a header
 
 
+class UnnamedColumns(InputError):
+    """Nothing says which of a table's `count` columns hold the pair."""
+
+    count = 0
+
+
 def named_places(labels: Sequence[str], languages: tuple[str, str]) -> tuple[int, int] | None:
     labels = tuple(label.strip() for label in labels)
     return find_languages(labels, languages) or find_roles(labels)
@@ -42,12 +48,14 @@ def column_places(
     if entry.columns is None:
         places = named_places(labels, languages)
         if places is None:
-            raise InputError(
+            error = UnnamedColumns(
                 f"{name}: cannot tell which columns are {languages[0]} and {languages[1]} from "
                 f"{[label[:40] for label in labels[:8]]}. List the languages in file order, as in "
                 f"`columns: [{languages[0]}, {languages[1]}]`, and add `header: true` if the first row "
                 "is a header."
             )
+            error.count = len(labels)
+            raise error
         return places
     places = find_languages(entry.columns, languages)
     if places is None:

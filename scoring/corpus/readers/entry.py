@@ -10,7 +10,7 @@ import polars as pl
 
 from gradatim.scoring.corpus.fetch.archives import Source, is_archive
 from gradatim.scoring.corpus.languages import find_languages
-from gradatim.scoring.corpus.readers.aligned import read_aligned
+from gradatim.scoring.corpus.readers.aligned import has_plain_lines, read_aligned
 from gradatim.scoring.corpus.readers.delimited import read_delimited
 from gradatim.scoring.corpus.readers.pairs import INVALID_BYTES
 from gradatim.scoring.corpus.readers.parquet import read_parquet
@@ -65,6 +65,22 @@ def read_entry(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Pat
         unescape=is_two_files if entry.unescape is None else entry.unescape,
         blocks=(block.with_columns(origin=pl.lit(origin)) for block in chain([first], blocks)),
     )
+
+
+def line_based_files(
+    entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]
+) -> list[TextFile]:
+    """The entry's files if removing a pair's lines from them removes just that pair, and else none."""
+    sources = _sources(entry, languages, paths)
+    if len(sources) == 2:
+        sides = zip(sources, languages, strict=True)
+        files = [TextFile.of(source, entry.encoding, (language,)) for source, language in sides]
+        return files if all(map(has_plain_lines, files)) else []
+    if _format(sources[0], entry) not in ("csv", "jsonl"):
+        return []
+    file = TextFile.of(sources[0], entry.encoding, languages)
+    is_array = _format(sources[0], entry) == "jsonl" and file.start.lstrip().startswith("[")
+    return [] if is_array else [file]
 
 
 def _sources(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]) -> list[Source]:

@@ -1,0 +1,1 @@
+"""`gradatim filter`: from a crawl to the same files without their bad pairs."""
