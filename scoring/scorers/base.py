@@ -18,13 +18,15 @@ from gradatim.scoring.storage.files import SIDES
 if TYPE_CHECKING:
     import polars as pl
 
-    from gradatim.scoring.models.pretrained.base import NetworkOptions
+    from gradatim.scoring.models.pretrained.loading import NetworkOptions
+    from gradatim.scoring.models.pretrained.sentence_encoder import SentenceEncoder
     from gradatim.scoring.scorers.inputs import Pairs, Scored, Text
     from gradatim.scoring.storage.tables import Shard
 
 Side = Literal["source", "target"]
 Unit = Literal["word", "space", "piece"]
 MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
+LABSE = "sentence-transformers/LaBSE"
 KINDS: dict[str, type[Scorer]] = {}
 
 
@@ -151,22 +153,26 @@ class TokenScorer(SideScorer):
         return [path for path in found if path]
 
 
-class TorchScorer(SideScorer):
-    """A scorer of sides that runs a neural network, on a GPU if there is one."""
+class NeuralScorer(Scorer):
+    """A scorer that runs a neural network, on a GPU if there is one."""
 
     is_costly = True
     device: Device = "auto"
     precision: Precision = "auto"
 
 
-class PretrainedModelScorer(TorchScorer):
-    """A scorer of sides that runs a Hugging Face model, given by name or folder."""
+class TorchScorer(NeuralScorer, SideScorer):
+    """A scorer of sides that runs a neural network."""
+
+
+class HubModelScorer(NeuralScorer):
+    """A scorer that runs a Hugging Face model, given by name or folder."""
 
     model: str = Field(min_length=1)
 
     @cached_property
     def network_options(self) -> NetworkOptions:
-        from gradatim.scoring.models.pretrained.base import NetworkOptions
+        from gradatim.scoring.models.pretrained.loading import NetworkOptions
 
         given = self.model_dump(include={"device", "precision", "reduce", "within_word", "passes"})
         return NetworkOptions(self._model_source(), **given)
@@ -176,3 +182,25 @@ class PretrainedModelScorer(TorchScorer):
 
     def _model_source(self) -> str:
         return str(Path(self.model).expanduser()) if self.model.startswith("~") else self.model
+
+
+class PretrainedModelScorer(HubModelScorer, TorchScorer):
+    """A scorer of sides that runs a Hugging Face model."""
+
+
+class SentenceEncoderScorer(HubModelScorer):
+    """A scorer of pairs that runs a sentence-transformers model."""
+
+    model: str = Field(default=LABSE, min_length=1)
+    precision: Literal[Precision, "int8"] = "auto"  # type: ignore[assignment]
+
+    @cached_property
+    def encoder(self) -> SentenceEncoder:
+        from gradatim.scoring.models.pretrained.sentence_encoder import SentenceEncoder
+
+        return SentenceEncoder(self.network_options)
+
+    def files(self) -> list[Path]:
+        # The pooling and the dense layers are in folders such as 1_Pooling.
+        inside = Path(self._model_source()).glob("[0-9]*_*/*")
+        return super().files() + sorted(filter(Path.is_file, inside))

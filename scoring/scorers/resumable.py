@@ -1,8 +1,9 @@
-"""Scores distinct sentences in stored parts, so that slow work survives an interruption."""
+"""Scores distinct sentences, or pairs, in stored parts, so that slow work survives an interruption."""
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gradatim.scoring.progress import progress_bar
-from gradatim.scoring.scorers.inputs import Scored, Text
-from gradatim.scoring.storage.files import atomic_path
+from gradatim.scoring.scorers.inputs import Pairs, Scored, Text
+from gradatim.scoring.storage.files import SIDES, atomic_path
 from gradatim.scoring.storage.tables import WHOLE, Shard, read_table, row_count
 
 CHARACTERS_PER_PIECE = 3.5
@@ -60,6 +61,32 @@ class ResumableParts:
             rows = sentences.to_frame("text").with_row_index("row").join(found, on="text")
             yield text.result(start + rows["row"].cast(pl.Int64).to_numpy(), rows["score"])
 
+    def pair_scores(
+        self,
+        pairs: Pairs,
+        shard: Shard,
+        score: Callable[[pl.DataFrame], NDArray[np.floating]],
+        part_pairs: int,
+        key: str = "",
+    ) -> Iterator[Scored]:
+        """Yields one job's difficulties, storing them `part_pairs` rows at a time."""
+
+        def stored(_start: int, block: pl.DataFrame) -> NDArray[np.floating]:
+            return self.stored(
+                ["pairs", key, block.select(SIDES).write_csv()], partial(score, block)
+            )
+
+        return pair_parts(pairs, shard, stored, part_pairs)
+
+    def stored(
+        self, inputs: Iterable[str], compute: Callable[[], NDArray[np.floating]]
+    ) -> NDArray[np.floating]:
+        """Returns the part that these inputs decide, and computes it only if it is not stored yet."""
+        if not (path := self._path(inputs)).exists():
+            _save(path, compute())
+        result: NDArray[np.floating] = np.load(path)
+        return result
+
     def scores(
         self, sentences: pl.Series, score: Compute, passes: int, task: str, key: str = ""
     ) -> pl.Series:
@@ -87,10 +114,7 @@ class ResumableParts:
         parts = {}
         for number, (_, part) in enumerate(distinct.group_by(numbers, maintain_order=True)):
             if shard.owns(number):
-                name = hashlib.sha256(
-                    "\n".join([self._identity, task, key, *part["text"]]).encode()
-                )
-                parts[self._folder / f"{name.hexdigest()[:32]}.npy"] = part
+                parts[self._path([task, key, *part["text"]])] = part
         if not parts:
             return sentences.clear(), np.empty(0)
 
@@ -106,7 +130,33 @@ class ResumableParts:
         ) as bar:
             # In mixed order, so that the first parts already give a fair ETA.
             for path in sorted(missing):
-                with atomic_path(path) as scratch, scratch.open("wb") as stream:
-                    np.save(stream, compute(parts[path]["text"].to_list()))
+                _save(path, compute(parts[path]["text"].to_list()))
                 bar.update(min(float(parts[path]["work"].sum()), total - bar.n))
         return distinct["text"], np.concatenate([np.load(path) for path in parts])
+
+    def _path(self, inputs: Iterable[str]) -> Path:
+        name = hashlib.sha256("\n".join([self._identity, *inputs]).encode())
+        return self._folder / f"{name.hexdigest()[:32]}.npy"
+
+
+def pair_parts(
+    pairs: Pairs,
+    shard: Shard,
+    score: Callable[[int, pl.DataFrame], NDArray[np.floating]],
+    part_pairs: int,
+) -> Iterator[Scored]:
+    """Yields one job's difficulties. `score` gets each part's first row number, and its pairs."""
+
+    def scored() -> Iterator[Scored]:
+        for number, start in enumerate(range(0, row_count(pairs.table), part_pairs)):
+            if shard.owns(number):
+                block = read_table(pairs.table, "id", *SIDES, start=start, rows=part_pairs)
+                difficulty = pl.DataFrame({"difficulty": score(start, block)})
+                yield Scored(start + np.arange(len(block)), difficulty)
+
+    return pairs.with_progress(scored(), shard)
+
+
+def _save(path: Path, part: NDArray[np.floating]) -> None:
+    with atomic_path(path) as scratch, scratch.open("wb") as stream:
+        np.save(stream, part)

@@ -27,6 +27,8 @@ SCORERS = {
     "bert": {"model": "masked", "passes": 2, **EXACTLY},
     "bert-fast": {"model": "masked", "sample": 3000, "check": 20, **EXACTLY},
     "causal": {"model": "causal", **EXACTLY},
+    "embedding": {"model": "encoder", **EXACTLY},
+    "embedding-fast": {"model": "encoder", "full_match": 1, **EXACTLY},
     "mix": {"weights": {"length": 1, "rarity": 2}},
     "reverse": {"of": "rarity"},
     "file": {"path": "scores.txt"},
@@ -34,6 +36,7 @@ SCORERS = {
 TRAIN = {"steps": 4, "evaluations": 4, "max_output": 3, "negatives": 100, "dropout": 0.1, **EXACTLY}
 # What is learned by gradient descent, or runs in int8, rounds differently on other processors.
 TOLERANCES = {"norm": 0.03, "pilot": 0.01, "bert-fast": 0.1, "bert": 1e-4, "causal": 1e-4}
+TOLERANCES |= {"embedding": 1e-3, "embedding-fast": 1e-3}
 TABLES = ["train", "dev", "test", "rejected", "pieces"]
 NAMES = [*TABLES, *SCORERS, "ranks", "shards", "served", "losses"]
 
@@ -49,6 +52,7 @@ def save_random_models(folder, sentences):
     for name, kind, is_decoder in [
         ("masked", transformers.BertForMaskedLM, False),
         ("causal", transformers.BertLMHeadModel, True),
+        ("encoder", transformers.BertModel, False),
     ]:
         model = kind(transformers.BertConfig(is_decoder=is_decoder, **sizes))
         random = np.random.default_rng(1)
@@ -56,6 +60,10 @@ def save_random_models(folder, sentences):
             weights.data = torch.tensor(random.normal(0, 0.7, weights.shape), dtype=torch.float32)
         model.save_pretrained(folder / name)
         tokenizer.save_pretrained(folder / name)
+    modules = [{"path": "", "type": "Transformer"}, {"path": "1_Pooling", "type": "Pooling"}]
+    (folder / "encoder/modules.json").write_text(json.dumps(modules))
+    (folder / "encoder/1_Pooling").mkdir()
+    (folder / "encoder/1_Pooling/config.json").write_text('{"pooling_mode": "mean"}')
 
 
 def digest(table):

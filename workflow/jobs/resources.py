@@ -62,6 +62,8 @@ NEEDS = {
     "pilot": Needs(8, 4000, 60, minutes=30, minutes_a_million=100),
     "bert": Needs(16, 6000, 60, minutes=30, minutes_a_million=20_000),
     "bert-fast": Needs(16, 6000, 60, minutes=90, minutes_a_million=600),
+    "embedding": Needs(16, 6000, 60, minutes=30, minutes_a_million=1000),
+    "embedding-fast": Needs(4, 8000, 60, minutes=60, minutes_a_million=20),
     "causal": Needs(16, 8000, 60, minutes=30, minutes_a_million=3000),
 }
 

@@ -1,7 +1,7 @@
 """What a scorer's name in a target stands for: a built-in kind with its settings, or a user's rule."""
 
 from gradatim.scoring.errors import InputError, unknown
-from gradatim.scoring.scorers.base import Scorer, TorchScorer
+from gradatim.scoring.scorers.base import NeuralScorer, Scorer
 from gradatim.scoring.scorers.registry import built_in_scorers
 from gradatim.scoring.scorers.reverse import Reverse
 from gradatim.workflow.jobs import paths
@@ -79,7 +79,7 @@ class ScorerPlan:
 
     def gpus(self, name: str) -> int:
         scorer = self.get(name)
-        return gpus_for(scorer.device) if isinstance(scorer, TorchScorer) else 0
+        return gpus_for(scorer.device) if isinstance(scorer, NeuralScorer) else 0
 
     def timings(self, corpus: str, scorer: str) -> list[str]:
         """The files that say how long these scores, and those that they are made from, took to make."""

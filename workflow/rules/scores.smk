@@ -1,6 +1,6 @@
 # From training pairs to scores, ranks and sorted shards.
 
-from gradatim.scoring.scorers.base import TorchScorer
+from gradatim.scoring.scorers.base import NeuralScorer
 from gradatim.scoring.scorers.registry import scorer_kinds
 from gradatim.workflow.jobs.resources import NEEDS
 from gradatim.workflow.jobs.scores import (
@@ -60,7 +60,7 @@ def last_job_needs(wildcards):
 
 
 def scoring_cpus(wildcards):
-    is_neural = isinstance(plan.scorers.get(wildcards.scorer), TorchScorer)
+    is_neural = isinstance(plan.scorers.get(wildcards.scorer), NeuralScorer)
     return machine.cpus if is_neural else machine.cpus_for_corpus(wildcards)
 
 

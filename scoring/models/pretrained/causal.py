@@ -23,7 +23,7 @@ LONGEST_WINDOW = 512
 
 class CausalNetwork(PretrainedNetwork):
     def __init__(self, settings: NetworkOptions) -> None:
-        super().__init__(settings, settings.precision, transformers.AutoModelForCausalLM, "causal")
+        super().__init__(settings, transformers.AutoModelForCausalLM, "causal")
         starts = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
         start = next((piece for piece in starts if piece is not None), None)
         # transformers loads a masked model here without complaint, and it would see each answer.

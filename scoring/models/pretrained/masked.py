@@ -24,16 +24,9 @@ from gradatim.scoring.models.pretrained.base import (
     Window,
     costs_of,
 )
-from gradatim.scoring.models.pretrained.int8 import has_int8, to_int8
 
 # The most pieces, and the most masked pieces, in a batch.
 BATCH_LIMITS = {"cpu": (2048, 256), "gpu": (32_768, 4096)}
-# In these, nothing after the last layer's first norm mixes positions.
-POST_NORM_MODELS = ("bert", "camembert", "distilbert", "roberta", "xlm-roberta")
-# Any ordinary text would do; a fixed one keeps scores independent of the corpus.
-USUAL_TEXT = (
-    "We left at 7, as it was late. Où est le train ? Das weiß ich nicht. Это не так. 我们走吧。"
-)
 
 
 @dataclass(frozen=True)
@@ -56,9 +49,7 @@ def spans(length: int, widest: int) -> Iterator[tuple[int, range]]:
 
 class MaskedNetwork(PretrainedNetwork):
     def __init__(self, settings: NetworkOptions) -> None:
-        is_int8 = settings.precision == "int8"
-        precision = "float32" if is_int8 else settings.precision
-        super().__init__(settings, precision, transformers.AutoModelForMaskedLM, "masked")
+        super().__init__(settings, transformers.AutoModelForMaskedLM, "masked")
         if self.tokenizer.mask_token_id is None:
             raise InputError(f"'{settings.model}' has no mask token, so it cannot score sentences.")
         if settings.within_word and not self.tokenizer.is_fast:
@@ -66,25 +57,6 @@ class MaskedNetwork(PretrainedNetwork):
                 f"`within_word` needs a fast tokeniser, which '{settings.model}' lacks."
             )
         self._settings = settings
-        # RoBERTa's first two positions are reserved, in case its tokenizer does not say so.
-        positions = getattr(self.model.config, "max_position_embeddings", 514)
-        stated = self.tokenizer.model_max_length
-        self._longest = stated if stated <= positions else positions - 2
-        if is_int8 and not self.try_int8():
-            raise InputError("`precision: int8` needs `device: cpu`, on an x86 CPU with AVX2.")
-
-    def try_int8(self) -> bool:
-        if possible := self.hardware.device.type == "cpu" and has_int8():
-            to_int8(self.model, torch.tensor([self.windows([USUAL_TEXT])[0].pieces]))
-            self.about["precision"] = "int8"
-        return possible
-
-    def layers(self) -> nn.ModuleList | None:
-        depth = getattr(self.model.config, "num_hidden_layers", None)
-        lists = (
-            each for each in self.model.base_model.modules() if isinstance(each, nn.ModuleList)
-        )
-        return next((layers for layers in lists if len(layers) == depth), None)
 
     def windows(self, sentences: list[str]) -> list[Window]:
         encoded, windows = self._encode(sentences, return_special_tokens_mask=True), []
@@ -98,7 +70,7 @@ class MaskedNetwork(PretrainedNetwork):
             if not body:
                 continue
             first, after = body[0], body[-1] + 1
-            widest = self._longest - (len(pieces) - len(body))
+            widest = self.longest_input - (len(pieces) - len(body))
             for start, scored in spans(len(body), widest):
                 inner = range(first + start, min(after, first + start + widest))
                 places = [*range(first), *inner, *range(after, len(pieces))]
@@ -167,9 +139,7 @@ class MaskedNetwork(PretrainedNetwork):
 
     def _keeping_only(self, targets: tuple[Tensor, ...]) -> RemovableHandle:
         """Drops the other positions as early as is known to be safe, leaving [1, targets, width]."""
-        layers = self.layers()
-        if layers and self.model.config.model_type in POST_NORM_MODELS:
-            norm = next(each for each in layers[-1].modules() if isinstance(each, nn.LayerNorm))
+        if norm := self.norm_after_last_attention():
             return norm.register_forward_pre_hook(lambda _, inputs: inputs[0][targets][None])
 
         def keep_targets(_module: nn.Module, _inputs: Any, output: Any) -> Any:
