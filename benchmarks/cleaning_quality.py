@@ -14,6 +14,7 @@ from gradatim.scoring.corpus.prepare import prepare_corpus
 from gradatim.scoring.corpus.settings import CorpusData
 
 NOISE_SHARE = 0.05  # for each kind
+LARGE_CORPORA = {"KFTT": ("ja", "en"), "TED": ("zh", "en")}
 
 
 def rejected(pairs: pl.DataFrame, languages: Languages) -> pl.DataFrame:
@@ -64,7 +65,9 @@ def summary(pairs: pl.DataFrame, languages: Languages) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds mirror/ and samples/")
+    parser.add_argument(
+        "data", type=Path, help="the folder that holds mirror/, samples/ and corpora/"
+    )
     data = parser.parse_args().data.absolute()
     corpora = clean_corpora(data)
     for name, (languages, pairs) in corpora.items():
@@ -79,6 +82,9 @@ def main() -> None:
             "  recall:",
             ", ".join(f"{kind} {share:.1%}" for kind, share in recall.sort("noise").rows()),
         )
+    for name, languages in LARGE_CORPORA.items():
+        pairs = read_pairs(data, languages, file=f"corpora/{name.lower()}/train.tsv.xz")
+        print(f"{name} {'-'.join(languages)}: {summary(pairs, languages)}")
     crawl = read_pairs(
         data / "samples/wmt-noisy", ("en", "de"), en="train.10k.en", de="train.10k.de"
     )

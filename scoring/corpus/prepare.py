@@ -46,7 +46,7 @@ def prepare_corpus(
         warnings += spilled.clean()
         _check_some_kept(spilled, read["train"])
         if not synthetic and not corpus.noise:
-            spilled.forget_exact_hashes()
+            spilled.end_cleaning()
         spilled.split()
         warnings += leak_warnings(spilled.facts, corpus, reverse)
         if corpus.noise:

@@ -101,7 +101,7 @@ class Cleaning(Section):
     max_words: Annotated[Annotated[int, Field(ge=1)] | None, OR_OFF] = 250
     max_characters: Annotated[Annotated[int, Field(ge=1)] | None, OR_OFF] = 2500
     max_word_length: Annotated[Annotated[int, Field(ge=1, le=1000)] | None, OR_OFF] = None
-    max_ratio: Annotated[Annotated[float, Field(gt=1)] | None, OR_OFF] = 2.0
+    max_ratio: Annotated[Annotated[float, Field(gt=1)] | Literal["auto"] | None, OR_OFF] = "auto"
     copies: bool = True
     duplicates: bool = True
     overlap: bool = True

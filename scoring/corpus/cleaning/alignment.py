@@ -1,7 +1,8 @@
 """Finds stretches where two files with equal line counts are out of step.
 
 A sentence and its translation agree in length, and in being a question. Over a window of lines that
-agreement is strong, and a slip of even one line takes it to about zero.
+agreement is strong, and a slip of even one line takes it to about zero. It also sinks
+by chance, as in a list of names, so a window on its own counts only if a shift of a few lines restores it.
 """
 
 import polars as pl
@@ -15,6 +16,8 @@ LEAST_CORRELATION = 0.4
 LEAST_MEAN_BYTES = 16
 LEAST_LOG_LENGTH_SPREAD = 0.22
 LEAST_QUESTIONS = 6
+SHIFTS = (-3, -2, -1, 1, 2, 3)
+LEAST_SHIFTED_CORRELATION = 0.6
 
 
 class Alignment:
@@ -44,7 +47,8 @@ class Alignment:
             .with_columns(stretch=slipped.rle_id())
             .filter(slipped)
             .group_by("stretch", maintain_order=True)
-            .agg(pl.first("first"), pl.last("last"))
+            .agg(pl.first("first"), pl.last("last"), pl.max("shifted"), windows=pl.len())
+            .filter((pl.col("windows") > 1) | (pl.col("shifted") >= LEAST_SHIFTED_CORRELATION))
         )
         return list(zip(stretches["first"], stretches["last"], strict=True))
 
@@ -53,9 +57,25 @@ def _windows(signals: pl.DataFrame) -> pl.DataFrame:
     """Measures the sides' agreement in each window. Windows that give no evidence are left out."""
     last_window = max(0, round(len(signals) / WINDOW_LINES) - 1)
     window = (pl.int_range(pl.len()) // WINDOW_LINES).clip(upper_bound=last_window).alias("window")
-    logs = [pl.col(f"{side}_length").log() for side in SIDES]
-    questions = [pl.col(f"{side}_asks") for side in SIDES]
+    windows = signals.with_columns(window)
+    measured = (
+        windows.group_by("window", maintain_order=True)
+        .agg(first=pl.first("line"), last=pl.last("line"), lines=pl.len(), agreement=_agreement(0))
+        .filter(pl.col("lines") >= FEWEST_LINES, pl.col("agreement").is_not_null())
+    )
+    low = measured.filter(pl.col("agreement") < LEAST_CORRELATION)
+    shifted = (
+        windows.join(low, on="window", how="semi", maintain_order="left")
+        .group_by("window")
+        .agg(shifted=pl.max_horizontal(map(_agreement, SHIFTS)))
+    )
+    return measured.join(shifted, on="window", how="left", maintain_order="left")
 
+
+def _agreement(shift: int) -> pl.Expr:
+    """How well a window's sources agree with the targets `shift` lines before them."""
+    logs = [pl.col(f"{side}_length").log() for side in SIDES]
+    questions = [pl.col(f"{side}_asks").cast(pl.Float64) for side in SIDES]
     lengths_tell = pl.all_horizontal(
         *(log.std() >= LEAST_LOG_LENGTH_SPREAD for log in logs),
         pl.mean("source_length") + pl.mean("target_length") >= 2 * LEAST_MEAN_BYTES,
@@ -63,12 +83,7 @@ def _windows(signals: pl.DataFrame) -> pl.DataFrame:
     questions_tell = pl.all_horizontal(
         side.sum().is_between(LEAST_QUESTIONS, pl.len() - LEAST_QUESTIONS) for side in questions
     )
-    agreement = pl.max_horizontal(
-        pl.when(lengths_tell).then(pl.corr(*logs)),
-        pl.when(questions_tell).then(pl.corr(*(side.cast(pl.Float64) for side in questions))),
-    )
-    return (
-        signals.group_by(window, maintain_order=True)
-        .agg(first=pl.first("line"), last=pl.last("line"), lines=pl.len(), agreement=agreement)
-        .filter(pl.col("lines") >= FEWEST_LINES, pl.col("agreement").is_not_null())
+    return pl.max_horizontal(
+        pl.when(lengths_tell).then(pl.corr(logs[0], logs[1].shift(shift))),
+        pl.when(questions_tell).then(pl.corr(questions[0], questions[1].shift(shift))),
     )

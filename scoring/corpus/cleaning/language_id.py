@@ -1,18 +1,18 @@
 """Finds sentences in the wrong language.
 
 CLD2 is fast, and clears most sentences. fastText is slower but far better on short text, and judges
-the rest: a sentence is foreign only if fastText is sure of another language and all but rules out
-the expected one.
+the rest: a sentence is suspect only if fastText is sure of another language and all but rules out
+the expected one. Its guesses at names and short lines are wild, so a language counts only if CLD2
+also finds it: in that sentence, or in most of the corpus's suspects of that language.
 """
 
 import os
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache, partial, reduce
+from functools import cache, partial
 from importlib.metadata import distribution
 from multiprocessing import get_context, parent_process
-from operator import or_
 from typing import Any
 
 import fasttext
@@ -38,6 +38,10 @@ _KIN = [
 ]
 # A language that fastText recognises in less of a corpus than this is one that it cannot judge.
 RECOGNISED_SHARE = 0.4
+_CLD2_CODES = {"zh-Hant": "zh", "iw": "he", "jw": "jv"}  # where they are not fastText's
+_SUSPECTS = pl.Schema(
+    {"id": pl.Int64, "side": pl.String, "language": pl.String, "is_confirmed": pl.Boolean}
+)
 
 
 @cache
@@ -57,8 +61,11 @@ def _guesses(text: str) -> list[tuple[str, float]]:
 
 
 def _accepted(language: str) -> set[str]:
-    base = base_language(language)
-    return next((kin for kin in _KIN if base in kin), {base})
+    return _kin_of(base_language(language))
+
+
+def _kin_of(code: str) -> set[str]:
+    return next((kin for kin in _KIN if code in kin), {code})
 
 
 def _prepared(texts: pl.Series) -> list[str]:
@@ -103,11 +110,21 @@ def can_judge(texts: pl.Series, language: str) -> bool:
     return not codes or _share(codes, language) >= RECOGNISED_SHARE
 
 
-def foreign_pairs(
+def foreign_ids(
     blocks: Iterable[pl.DataFrame], languages: dict[str, str], pairs: int
-) -> Iterator[pl.Series]:
-    """For each block, whether a pair has a foreign side. `languages` are of the sides to judge."""
-    judge = partial(_foreign_pairs_in, languages=languages)
+) -> dict[str, pl.Series]:
+    """The `id` of each pair that seems foreign, for each of the sides that `languages` names."""
+    is_confirmed = pl.col("is_confirmed")
+    suspects = pl.concat(_suspects(blocks, languages, pairs)).filter(
+        is_confirmed | (is_confirmed.mean().over("side", "language") > 0.5)
+    )
+    return {side: suspects.filter(side=side)["id"] for side in languages}
+
+
+def _suspects(
+    blocks: Iterable[pl.DataFrame], languages: dict[str, str], pairs: int
+) -> Iterator[pl.DataFrame]:
+    judge = partial(_suspects_in, languages=languages)
     # Both identifiers hold the GIL.
     workers = min(pl.thread_pool_size(), MOST_WORKERS, pairs // PAIRS_WORTH_A_PROCESS)
     if workers < 2:
@@ -129,29 +146,32 @@ def _end_with_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def _foreign_pairs_in(pairs: pl.DataFrame, languages: dict[str, str]) -> pl.Series:
-    verdicts = (_foreign_in(pairs[side], _accepted(code)) for side, code in languages.items())
-    return reduce(or_, verdicts)
+def _suspects_in(pairs: pl.DataFrame, languages: dict[str, str]) -> pl.DataFrame:
+    suspects = []
+    for side, language in languages.items():
+        accepted = _accepted(language)
+        rows = [
+            row
+            for row, text in enumerate(pairs[side].to_list())
+            if _quick_guess(text) not in accepted
+        ]
+        doubtful = pairs[pl.Series(rows, dtype=pl.UInt32)].filter(
+            pl.col(side).str.len_bytes() >= SHORTEST_BYTES
+        )
+        texts = doubtful[side]
+        for id_, text, prepared in zip(doubtful["id"], texts, _prepared(texts), strict=True):
+            if _rules_out(guesses := _guesses(prepared), accepted):
+                guess, second = guesses[0][0], _quick_guess(text, best_effort=True)
+                suspects.append((id_, side, guess, second in _kin_of(guess)))
+    return pl.DataFrame(suspects, _SUSPECTS, orient="row")
 
 
-def _foreign_in(texts: pl.Series, accepted: set[str]) -> pl.Series:
-    doubtful = [
-        row for row, text in enumerate(texts.to_list()) if _quick_guess(text) not in accepted
-    ]
-    rows = pl.Series(doubtful, dtype=pl.UInt32)
-    rows = rows.filter(texts.gather(rows).str.len_bytes() >= SHORTEST_BYTES)
-    verdicts = [_rules_out(_guesses(text), accepted) for text in _prepared(texts.gather(rows))]
-    return pl.repeat(False, len(texts), eager=True).scatter(
-        rows, pl.Series(verdicts, dtype=pl.Boolean)
-    )
-
-
-def _quick_guess(text: str) -> str | None:
+def _quick_guess(text: str, best_effort: bool = False) -> str | None:
     try:
-        code: str = pycld2.detect(text, isPlainText=True)[2][0][1]
+        code: str = pycld2.detect(text, isPlainText=True, bestEffort=best_effort)[2][0][1]
     except pycld2.error:  # it refuses control characters
         return None
-    return code
+    return _CLD2_CODES.get(code, code)
 
 
 def _rules_out(guesses: list[tuple[str, float]], accepted: set[str]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from gradatim.scoring.corpus.readers.pairs import INVALID_BYTES, MALFORMED
+from gradatim.scoring.corpus.readers.pairs import INVALID_BYTES, MALFORMED, UNCONFIRMED
 from gradatim.scoring.corpus.settings import Cleaning
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.text.rewrite import rewrite_matching
@@ -14,12 +14,10 @@ KEYS = tuple(f"{side}_key" for side in SIDES)
 HASHES = tuple(f"{side}_hash" for side in SIDES)
 REASON = pl.Enum(
     [
-        *(MALFORMED, INVALID_BYTES, "empty", "too_long", "long_word", "length_ratio", "copy"),
-        *("duplicate", "overlap", "wrong_language", "spoiled"),
+        *(MALFORMED, INVALID_BYTES, UNCONFIRMED, "empty", "too_long", "long_word", "copy"),
+        *("length_ratio", "duplicate", "overlap", "wrong_language", "spoiled"),
     ]
 )
-# Added to both lengths, since "Go!" may well become "En route !".
-RATIO_SLACK = 15
 # Three words, or five unspaced characters: a name or a number is often its own translation.
 COPY_PATTERN = r"\p{L}.*\s.*\p{L}.*\s.*\p{L}|[\p{Han}\p{Thai}\p{Hiragana}\p{Katakana}]{5}"
 
@@ -53,7 +51,7 @@ def reject(pairs: pl.DataFrame, reason: str, where: pl.Expr | pl.Series) -> pl.D
 
 
 def with_pair_reasons(pairs: pl.DataFrame, settings: Cleaning) -> pl.DataFrame:
-    """Runs the steps that look at one pair at a time, except `language`. `copies` needs the keys."""
+    """Runs the steps that need nothing but the pair itself. `copies` needs the keys."""
     reasons = (pl.when(where).then(pl.lit(why, REASON)) for why, where in _pair_rules(settings))
     pairs = pairs.with_columns(reason=pl.coalesce(pl.col("reason").cast(REASON), *reasons))
     if settings.copies:
@@ -101,15 +99,3 @@ def _pair_rules(settings: Cleaning) -> Iterator[tuple[str, pl.Expr]]:
     if limit := settings.max_word_length:
         long_word = rf"[^ \u0e00-\u109f\u1780-\u17ff\u3000-\u9fff\uff00-\uffef]{{{limit + 1}}}"
         yield "long_word", pl.any_horizontal(side.str.contains(long_word) for side in sides)
-    if ratio := settings.max_ratio:
-        lengths = [_weighted_length(side) + RATIO_SLACK for side in sides]
-        yield "length_ratio", pl.max_horizontal(lengths) > ratio * pl.min_horizontal(lengths)
-
-
-def _weighted_length(text: pl.Expr) -> pl.Expr:
-    """Length in characters, where one that spells a word or a syllable counts for several letters."""
-    characters = text.str.len_chars()
-    non_latin = pl.when(4 * text.str.len_bytes() > 5 * characters).then(text)
-    ideographs = non_latin.str.count_matches(r"[\u3400-\u9fff]")
-    syllables = non_latin.str.count_matches(r"[\u1200-\u137f\u3040-\u30ff\uac00-\ud7af]")
-    return characters + (2 * ideographs + syllables).fill_null(0)

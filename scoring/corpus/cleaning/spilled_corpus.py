@@ -1,12 +1,14 @@
-"""A corpus between reading and writing. Its text waits on disk; memory holds 42 bytes a pair at most."""
+"""A corpus between reading and writing. Its text waits on disk; memory holds 46 bytes a pair at most."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import polars as pl
 
+from gradatim.scoring.corpus.cleaning import own_words
 from gradatim.scoring.corpus.cleaning.entry_checks import EvenSample
-from gradatim.scoring.corpus.cleaning.language_id import can_judge, foreign_pairs
+from gradatim.scoring.corpus.cleaning.language_id import can_judge, foreign_ids
+from gradatim.scoring.corpus.cleaning.length_ratio import LENGTHS, LengthRatio, byte_lengths
 from gradatim.scoring.corpus.cleaning.rules import (
     HASHES,
     KEYS,
@@ -23,7 +25,7 @@ from gradatim.scoring.corpus.noise import STRETCH_PAIRS, spoiled
 from gradatim.scoring.corpus.readers.entry import tidy
 from gradatim.scoring.corpus.settings import CorpusData, Noise
 from gradatim.scoring.corpus.split import PART, linked_groups, split_off
-from gradatim.scoring.storage.blocks import map_in_threads, rechunked
+from gradatim.scoring.storage.blocks import map_in_threads, rechunked, summed_counts
 from gradatim.scoring.storage.external_sort import Spill, Spilled
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.storage.hashing import pair_hashes
@@ -48,6 +50,8 @@ class SpilledCorpus:
         self._has_keys = bool(corpus.clean.copies or is_compared or self._sizes or has_synthetic)
         # A sample of the training pairs, and the first id that `clean` has not seen yet.
         self._sample, self._first_new = EvenSample(), 0
+        # Measured once, so that noise and synthetic pairs are held to the real ones' ratio.
+        self.length_ratio: LengthRatio | None = None
 
     def add(
         self,
@@ -87,7 +91,8 @@ class SpilledCorpus:
         else:  # a given dev or test set never loses a line
             pairs = pairs.with_columns(reason=pl.lit(None, REASON))
         keys = KEYS if self._has_keys else ()
-        return pairs.select(pl.lit(part, PART).alias("part"), "reason", *keys, *hashes)
+        lengths = byte_lengths() if self._cleaning.max_ratio else []
+        return pairs.select(pl.lit(part, PART).alias("part"), "reason", *keys, *hashes, *lengths)
 
     def spoil(self, noise: Noise) -> int:
         """Rejects the pairs that get noise, adds their spoiled copies, and returns their number."""
@@ -101,8 +106,7 @@ class SpilledCorpus:
         kept = self.pairs(self.facts.select(IS_TRAIN & IS_KEPT).to_series())
         blocks = filter(len, map(changed, rechunked(kept, STRETCH_PAIRS)))
         count = self.add(blocks, "train", unescape=False)
-        is_original = pl.repeat(False, len(self.facts), eager=True)
-        self.facts = reject(self.facts, "spoiled", is_original.scatter(pl.concat(originals), True))
+        self.facts = reject(self.facts, "spoiled", self._among(pl.concat(originals)))
         return count
 
     def begin_synthetic(self) -> None:
@@ -114,9 +118,14 @@ class SpilledCorpus:
         """Runs the steps that compare pairs, and `language`, on the new pairs. Returns any warnings."""
         facts, settings = self.facts, self._cleaning
         is_new = IS_TRAIN & (pl.int_range(pl.len(), dtype=pl.UInt32) >= self._first_new)
-        if settings.duplicates:
-            among = facts.select(IS_TRAIN & IS_KEPT).to_series()
-            facts = reject(facts, "duplicate", is_repeat(facts, among))
+        is_open = facts.select(IS_TRAIN & IS_KEPT).to_series()
+        repeats = is_repeat(facts, is_open) if settings.duplicates else pl.lit(False)
+        if settings.max_ratio:
+            self.length_ratio = self.length_ratio or LengthRatio.fit(
+                facts.select(LENGTHS).filter(is_open & ~repeats), settings.max_ratio
+            )
+            facts = reject(facts, "length_ratio", is_new & self.length_ratio.is_exceeded())
+        facts = reject(facts, "duplicate", repeats)
         if settings.overlap and len(held_out := facts.filter(~IS_TRAIN)):
             facts = reject(facts, "overlap", is_new & shares_a_sentence(held_out))
         self.facts = facts
@@ -124,8 +133,9 @@ class SpilledCorpus:
         self._first_new = len(facts)
         return warnings
 
-    def forget_exact_hashes(self) -> None:
-        self.facts = self.facts.drop(HASHES, strict=False)
+    def end_cleaning(self) -> None:
+        """Frees the facts that only cleaning needs."""
+        self.facts = self.facts.drop(*HASHES, *LENGTHS, strict=False)
 
     def _reject_foreign(self, is_judged: pl.Expr) -> Iterator[str]:
         languages = {}
@@ -139,10 +149,27 @@ class SpilledCorpus:
                 )
         wanted = self.facts.select(is_judged).to_series()
         if languages and wanted.any():
-            blocks = (block.select(list(languages)) for block in self.pairs(wanted))
-            verdicts = pl.concat(foreign_pairs(blocks, languages, int(wanted.sum())))
-            is_foreign = wanted.clone().scatter(wanted.arg_true(), verdicts)
-            self.facts = reject(self.facts, "wrong_language", is_foreign)
+            blocks = (block.select("id", *languages) for block in self.pairs(wanted))
+            for side, ids in foreign_ids(blocks, languages, int(wanted.sum())).items():
+                if len(ids):
+                    is_foreign = self._among(self._lacking_own_words(side, ids, wanted))
+                    self.facts = reject(self.facts, "wrong_language", is_foreign)
+
+    def _lacking_own_words(self, side: str, suspects: pl.Series, judged: pl.Series) -> pl.Series:
+        """The ids of those suspects that are not made of the words of the other `judged` pairs."""
+        is_suspect, ids = self._among(suspects), judged.arg_true()
+        sample = self._among(ids.gather_every(len(ids) // own_words.SAMPLE_PAIRS + 1))
+        counts = summed_counts(
+            own_words.word_counts(block[side], is_suspect.gather(block["id"]))
+            for block in self.pairs(sample)
+        )
+        return pl.concat(
+            block["id"].filter(~own_words.has_own_words(block[side], counts))
+            for block in self.pairs(is_suspect)
+        )
+
+    def _among(self, ids: pl.Series) -> pl.Series:
+        return pl.repeat(False, len(self.facts), eager=True).scatter(ids, True)
 
     def split(self) -> None:
         if not self._sizes:

@@ -12,6 +12,7 @@ SCHEMA = pl.Schema(
     {"line": pl.Int64, "source": pl.String, "target": pl.String, "reason": pl.String}
 )
 MALFORMED, INVALID_BYTES = "malformed", "invalid_bytes"
+UNCONFIRMED = "unconfirmed"  # the file itself marks the translation as a draft
 
 Row = tuple[int, str, str, str | None]
 
