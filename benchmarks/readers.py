@@ -1,6 +1,7 @@
 """Times `gradatim run` up to train.parquet: each reader with no cleaning, then the default cleaning."""
 
 import argparse
+import json
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -33,10 +34,42 @@ def write_xlsx(pairs: pl.DataFrame, path: Path) -> None:
     book.save(path)
 
 
-def write_tmx(pairs: pl.DataFrame, path: Path) -> None:
-    unit = '<tu><tuv xml:lang="fr"><seg>{}</seg></tuv><tuv xml:lang="en"><seg>{}</seg></tuv></tu>\n'
-    units = "".join(unit.format(*map(escape, row)) for row in pairs.iter_rows())
-    path.write_text(f'<tmx version="1.4"><body>\n{units}</body></tmx>', encoding="utf-8")
+def as_document(
+    name: str, start: str, unit: str, end: str, quote: Callable[[str], str] = escape
+) -> Callable[[pl.DataFrame, Path], Entry]:
+    """A file of `unit`s, each filled with a pair's number, its source and its target."""
+
+    def write(pairs: pl.DataFrame, path: Path) -> None:
+        rows = enumerate(pairs.iter_rows())
+        units = "".join(unit.format(number, *map(quote, row)) for number, row in rows)
+        path.write_text(start + units + end, encoding="utf-8")
+
+    return as_table(name, write)
+
+
+def quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def write_shards(pairs: pl.DataFrame, folder: Path) -> Entry:
+    for number, shard in enumerate(pairs.iter_slices(len(pairs) // 10)):
+        shard.write_parquet(folder / f"train-{number}.parquet")
+    return {"file": "train-*.parquet"}
+
+
+def write_records(pairs: pl.DataFrame, folder: Path) -> Entry:
+    for code, side in {"fr": "source", "en": "target"}.items():
+        pairs.select(text=side).with_row_index("id").write_ndjson(folder / f"{code}.jsonl")
+    return {"fr": "fr.jsonl", "en": "en.jsonl"}
+
+
+def write_subtitles(pairs: pl.DataFrame, folder: Path) -> Entry:
+    number = pl.int_range(1, pl.len() + 1)
+    time = (number * 10_000_000).cast(pl.Time).dt.to_string("%H:%M:%S,%3f")
+    for code, side in {"fr": "source", "en": "target"}.items():
+        cues = pairs.select(pl.format("{}\n{} --> {}\n{}\n\n", number, time, time, side))
+        (folder / f"{code}.srt").write_text("".join(cues.to_series()), encoding="utf-8")
+    return {"fr": "fr.srt", "en": "en.srt"}
 
 
 def as_marked_up(line: str) -> Callable[[pl.DataFrame, Path], Entry]:
@@ -72,7 +105,38 @@ WRITERS: dict[str, Callable[[pl.DataFrame, Path], Entry]] = {
         lambda pairs, path: pairs.select(translation=pl.struct(pl.all())).write_ndjson(path),
     ),
     "parquet": as_table("a.parquet", pl.DataFrame.write_parquet),
-    "tmx": as_table("a.tmx", write_tmx),
+    "shards": write_shards,
+    "arrow": as_table("a.arrow", pl.DataFrame.write_ipc_stream),
+    "json": as_table("a.json", pl.DataFrame.write_json),
+    "jsonl-per-language": write_records,
+    "chat": as_document(
+        "a.jsonl",
+        "",
+        '{{"messages": [{{"role": "user", "content": {1}}}, {{"role": "assistant", "content": {2}}}]}}\n',
+        "",
+        quoted,
+    ),
+    "triple-pipe": as_document("a.txt", "fr ||| en\n", "{1} ||| {2}\n", "", str),
+    "po": as_document("a.po", "", 'msgctxt "{0}"\nmsgid {2}\nmsgstr {1}\n\n', "", quoted),
+    "srt": write_subtitles,
+    "tmx": as_document(
+        "a.tmx",
+        '<tmx version="1.4"><body>\n',
+        '<tu><tuv xml:lang="fr"><seg>{1}</seg></tuv><tuv xml:lang="en"><seg>{2}</seg></tuv></tu>\n',
+        "</body></tmx>",
+    ),
+    "xliff": as_document(
+        "a.xlf",
+        '<xliff version="1.2"><file source-language="fr" target-language="en"><body>\n',
+        '<trans-unit id="{0}"><source>{1}</source><target>{2}</target></trans-unit>\n',
+        "</body></file></xliff>",
+    ),
+    "wmt-xml": as_document(
+        "a.xml",
+        "<dataset>\n",
+        '<doc><src lang="fr"><seg id="1">{1}</seg></src><ref lang="en"><seg id="1">{2}</seg></ref></doc>\n',
+        "</dataset>",
+    ),
     "xlsx": as_table("a.xlsx", write_xlsx),
     "defaults": write_aligned,
 }

@@ -51,7 +51,7 @@ def _codes_named(label: str) -> frozenset[str]:
 def _fit(label: str, language: str) -> int:
     """Rates how well a label names a language: 0 if not at all, and more if script and region agree."""
     wanted = Language.get(language).maximize()
-    fits = [0]
+    fits = [8 * (label == language)]  # `tgt` is a code as well as a header word
     for code in _codes_named(label):
         if base_language(code) == base_language(language):
             found = Language.get(code).maximize()
@@ -64,8 +64,16 @@ def _fit(label: str, language: str) -> int:
 
 
 @cache
+def names_language(label: str, language: str) -> bool:
+    return len(label) < 60 and _fit(label, language) > 0
+
+
+@cache
 def find_languages(labels: tuple[str, ...], languages: tuple[str, str]) -> tuple[int, int] | None:
     """Which of the labels (codes or names) are the source and the target, if that is clear."""
+    if languages[0] == languages[1]:
+        named = [place for place, label in enumerate(labels) if names_language(label, languages[0])]
+        return (find_roles(labels) or (named[0], named[1])) if len(named) == 2 else None
     places = []
     for language in languages:
         fits = [_fit(label, language) if len(label) < 60 else 0 for label in labels]

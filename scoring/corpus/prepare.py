@@ -1,7 +1,9 @@
 """From a corpus's files to its train, dev, test and rejected tables, and a summary of what was done."""
 
+import hashlib
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +12,16 @@ import polars as pl
 from gradatim.scoring.corpus.cleaning.entry_checks import EntryChecks
 from gradatim.scoring.corpus.cleaning.leaks import leak_warnings
 from gradatim.scoring.corpus.cleaning.spilled_corpus import IS_KEPT, IS_TRAIN, SpilledCorpus
-from gradatim.scoring.corpus.readers.entry import read_entry
-from gradatim.scoring.corpus.settings import PARTS, CorpusData
+from gradatim.scoring.corpus.readers.entry import Reading, read_entry
+from gradatim.scoring.corpus.readers.references import with_targets_of_all
+from gradatim.scoring.corpus.settings import PARTS, CorpusData, Entry
+from gradatim.scoring.curriculum.shard_folder import OTHER_REFERENCES
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.storage.blocks import compacted, map_in_threads
 from gradatim.scoring.storage.external_sort import spill_in
 from gradatim.scoring.storage.files import write_json
 from gradatim.scoring.storage.tables import PAIR_COLUMNS, table_blocks, write_blocks
+from gradatim.scoring.text.words import sentence_keys
 
 
 def prepare_corpus(
@@ -83,17 +88,44 @@ def prepare_corpus(
 def _read(
     corpus: CorpusData, paths: dict[str, Path], spilled: SpilledCorpus, warnings: list[str]
 ) -> Iterator[dict[str, Any]]:
-    for part, entry in corpus.entries():
-        reading = read_entry(entry, corpus.languages, paths)
+    for part, reading in _readings(corpus, paths):
         checks = EntryChecks(reading, part, corpus.languages)
         pairs = spilled.add(reading.blocks, part, reading.unescape, checks.add)
-        warnings += checks.warnings()
+        warnings += [*reading.warnings, *checks.warnings()]
         yield {
             "origin": reading.origin,
             "part": part,
             "pairs": pairs,
             "by_line": reading.is_by_line,
         }
+
+
+def _readings(corpus: CorpusData, paths: dict[str, Path]) -> Iterator[tuple[str, Reading]]:
+    """Each entry's reading. Dev or test entries with the same sources are one, with several references."""
+    for part in PARTS:
+        entries = getattr(corpus, part)
+        groups: dict[object, list[Entry]] = {}
+        for number, entry in enumerate(entries):
+            is_compared = part != "train" and len(entries) > 1
+            key = (
+                _sources_digest(read_entry(entry, corpus.languages, paths, part))
+                if is_compared
+                else number
+            )
+            groups.setdefault(key, []).append(entry)
+        for group in groups.values():
+            first, *others = (read_entry(entry, corpus.languages, paths, part) for entry in group)
+            if others:
+                blocks = with_targets_of_all(each.blocks for each in (first, *others))
+                first = replace(first, blocks=blocks)
+            yield part, first
+
+
+def _sources_digest(reading: Reading) -> bytes:
+    digest = hashlib.sha256()
+    for block in reading.blocks:
+        digest.update(sentence_keys(block["source"]).to_numpy().tobytes())
+    return digest.digest()
 
 
 def _check_some_kept(spilled: SpilledCorpus, read: int) -> None:
@@ -114,9 +146,12 @@ def _write_tables(spilled: SpilledCorpus, folder: Path, reverse: bool) -> dict[s
 
     def write(name: str) -> None:
         columns = [*PAIR_COLUMNS, "reason"] if name == "rejected" else PAIR_COLUMNS
+        # The other references translate the source, so a reversed corpus has no use for them.
+        more = [OTHER_REFERENCES] if name in spilled.reference_keys and not reverse else []
         swap = {"source": "target", "target": "source"} if reverse else {}
         blocks = (
-            block.with_columns(**swap).select(columns) for block in spilled.pairs(masks[name])
+            block.with_columns(**swap).select(*columns, *more)
+            for block in spilled.pairs(masks[name], *more)
         )
         write_blocks(
             blocks if name == "train" else map(compacted, blocks), folder / f"{name}.parquet"

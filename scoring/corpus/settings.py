@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from gradatim.scoring.corpus.languages import find_languages, is_code, standard_code
+from gradatim.scoring.corpus.languages import find_languages, find_roles, is_code, standard_code
 from gradatim.scoring.errors import unknown
 from gradatim.scoring.settings import LISTED, OR_OFF, Section, is_word
 
@@ -13,6 +13,12 @@ PARTS = ("train", "dev", "test")
 SYNTHETIC_ORIGIN = "back-translated: "  # then the name of the monolingual file
 Code = Annotated[str, BeforeValidator(standard_code)]
 Label = Annotated[str, BeforeValidator(lambda label: "no" if label is False else label or "")]
+# The keys that stand in for language codes, as they must when both sides are in one language.
+ROLES = ("source", "target")
+Side = Annotated[str, BeforeValidator(lambda key: key if key in ROLES else standard_code(key))]
+Format = Literal[
+    "csv", "tsv", "xlsx", "json", "jsonl", "parquet", "arrow", "tmx", "xliff", "xml", "po"
+]
 
 
 class Download(Section):
@@ -24,15 +30,15 @@ class Download(Section):
 
 
 class Entry(Section):
-    """One table or translation memory (`file`), or two aligned files (a key per language)."""
+    """One table or translation memory (`file`), or aligned files (a key per language)."""
 
     file: str | None = None
-    sides: dict[Code, str] = {}
-    archive: str | dict[Code, str] | None = None
-    format: Literal["csv", "tsv", "xlsx", "jsonl", "parquet", "tmx"] | None = None
-    columns: tuple[Label, ...] | None = None
+    sides: dict[Side, str | Annotated[tuple[str, ...], Field(min_length=1)]] = {}
+    archive: str | dict[Side, str] | None = None
+    format: Format | None = None
+    columns: tuple[Label, ...] | dict[Side, str] | None = None
     header: bool | None = None
-    separator: str | None = Field(default=None, min_length=1, max_length=1)
+    separator: str | None = Field(default=None, min_length=1)
     sheet: str | None = None
     encoding: str | None = None
     unescape: bool | None = None
@@ -45,9 +51,13 @@ class Entry(Section):
         if not isinstance(given, dict):
             return given
         sides = {key: value for key, value in given.items() if key not in cls.model_fields}
-        for key in sides:
-            if given.get("file") or not (key is False or is_code(str(key).replace("_", "-"))):
+        for key, names in sides.items():
+            is_side = key is False or key in ROLES or is_code(str(key).replace("_", "-"))
+            if given.get("file") or not is_side:
                 raise ValueError(unknown("key", str(key), set(cls.model_fields) - {"sides"}))
+            listed = names if isinstance(names, list | tuple) else [names]
+            if not listed or not all(isinstance(name, str) for name in listed):
+                raise ValueError(f"`{key}` must be a file's name, or a list of references' files")
         return {"sides": sides, **{key: given[key] for key in given.keys() - sides.keys()}}
 
     @field_validator("encoding")
@@ -61,7 +71,10 @@ class Entry(Section):
     @model_validator(mode="after")
     def _check_files(self) -> Self:
         if len(self.sides) != (0 if self.file else 2):
-            raise ValueError("name either one `file`, or two files under their language codes")
+            raise ValueError(
+                "name either one `file`, or two files under their language codes or under `source` "
+                "and `target`"
+            )
         if isinstance(self.archive, dict) and self.archive.keys() != self.sides.keys():
             raise ValueError(
                 "`archive` must be one file, or one under each of the entry's languages"
@@ -72,21 +85,34 @@ class Entry(Section):
         return self
 
     def files(self, languages: tuple[str, str]) -> list[tuple[str, str | None]]:
-        """The one file, or the source's and the target's: a location, and a member if one is named."""
+        """The one file, or the source's and each target's: a location, and a member if one is named."""
         if self.file:
             return [self._located(self.file, "")]
         codes = tuple(self.sides)
-        places = find_languages(codes, languages)
+        places = find_languages(codes, languages) or find_roles(codes)
         if places is None:
             raise ValueError(
                 f"the files are for {' and '.join(codes)}, but `languages` is {list(languages)}"
             )
-        return [self._located(self.sides[codes[place]], codes[place]) for place in places]
+        sources, targets = (self._files_under(codes[place]) for place in places)
+        if len(sources) > 1:
+            raise ValueError(
+                f"only the target may have several files, as references, and {codes[places[0]]} is the "
+                "source. Give an entry for each pair of files, or a pattern"
+            )
+        return sources + targets
 
     def locations(self) -> list[str]:
-        """The paths, URLs or download names that the entry needs."""
-        names = self.sides or {"": self.file or ""}
-        return [self._located(name, code)[0] for code, name in names.items()]
+        """The paths, patterns, URLs or download names that the entry needs."""
+        if self.file:
+            return [self._located(self.file, "")[0]]
+        return [location for code in self.sides for location, _ in self._files_under(code)]
+
+    def _files_under(self, code: str) -> list[tuple[str, str | None]]:
+        names = self.sides[code]
+        return [
+            self._located(name, code) for name in ([names] if isinstance(names, str) else names)
+        ]
 
     def _located(self, name: str, code: str) -> tuple[str, str | None]:
         archive = self.archive[code] if isinstance(self.archive, dict) else self.archive
@@ -162,12 +188,16 @@ class CorpusData(Section):
 
     @model_validator(mode="after")
     def _check_languages(self) -> Self:
-        if self.languages[0] == self.languages[1]:
+        if find_roles(self.languages):
             raise ValueError(
-                "the two `languages` must differ; a region will do, as in pt-BR and pt-PT"
+                f"`languages` needs real language codes, such as [fr, en], and not {list(self.languages)}. "
+                "The files may stay under `src` and `tgt`"
             )
-        for _, entry in self.entries():
-            entry.files(self.languages)
+        for part, entry in self.entries():
+            if len(entry.files(self.languages)) > 2 and part == "train":
+                raise ValueError(
+                    "several references belong in dev or test. In train, give an entry for each"
+                )
         return self
 
     def entries(self) -> list[tuple[str, Entry]]:

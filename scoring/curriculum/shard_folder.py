@@ -3,6 +3,7 @@
 import hashlib
 import json
 import zlib
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,8 @@ MANIFEST = "manifest.json"
 SUBWORDS = "subwords.model"
 TARGET_SUBWORDS = "subwords.target.model"  # absent if the subwords are joint
 HELD_OUT = "held-out"
+# A column of lists, which a dev or test table has only if some source has several references.
+OTHER_REFERENCES = "other_references"
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class HeldOut:
     sources: list[str]
     references: list[str]
     percentiles: NDArray[np.float64] | None  # estimates of where the pairs would rank in train
+    # Each source's references after the first, or nothing if no source has any.
+    other_references: Sequence[Sequence[str]] = ()
 
 
 class ShardFolder:
@@ -72,7 +77,10 @@ class ShardFolder:
         """The `dev` or the `test` set."""
         table = _read(self._checked(f"{HELD_OUT}/{part}.parquet"))
         ranks = table["percentile"].to_numpy() if "percentile" in table.column_names else None
-        return HeldOut(table["source"].to_pylist(), table["target"].to_pylist(), ranks)
+        others = (
+            table[OTHER_REFERENCES].to_pylist() if OTHER_REFERENCES in table.column_names else ()
+        )
+        return HeldOut(table["source"].to_pylist(), table["target"].to_pylist(), ranks, others)
 
     def digest(self) -> str:
         """A digest of all that a run reads. It is of the values, so rewriting the files keeps it."""
@@ -92,7 +100,7 @@ class ShardFolder:
             "subwords": [each.spell(range(each.size)) for each in vocabularies],
             "held_out": [
                 self.target_language,
-                *([each.sources, each.references] for each in held_out),
+                *([each.sources, each.references, *each.other_references] for each in held_out),
             ],
             # Totals do not depend on the pairs' order.
             "train": [

@@ -40,10 +40,10 @@ def decode_test(
     seconds = time.perf_counter() - started
     write_text(hypotheses, "".join(f"{line}\n" for line in translations))
 
-    metric = Bleu(test.references, folder.target_language, tokeniser)
+    metric = Bleu(test.references, folder.target_language, tokeniser, test.other_references)
     bleu, (chrf_score, chrf_signature) = (
         metric.score(translations),
-        chrf(translations, test.references),
+        chrf(translations, test.references, test.other_references),
     )
     sentences = pa.Table.from_pylist(metric.by_sentence(translations))
     write_arrow(sentences, scores.with_suffix(".parquet"))

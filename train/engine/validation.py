@@ -26,14 +26,23 @@ class Validation:
         self._translator, self._dev = translator, corpus.held_out("dev")
         if not self._dev.sources:
             raise InputError(f"{corpus.path} has no dev set, which training needs.")
-        self._bleu = Bleu(self._dev.references, corpus.target_language)
+        self._bleu = Bleu(
+            self._dev.references,
+            corpus.target_language,
+            other_references=self._dev.other_references,
+        )
         self._pieces = translator.encode(self._dev.sources, self._dev.references)
         self._probe = _spread(len(self._dev.sources), PROBE_PAIRS)
         test = corpus.held_out("test")
         rows = _spread(len(test.sources), TRACKED_TEST_PAIRS)
         self._test_sources = [test.sources[row] for row in rows]
         references = [test.references[row] for row in rows]
-        self._test_bleu = Bleu(references, corpus.target_language) if references else None
+        others = [test.other_references[row] for row in rows] if test.other_references else ()
+        self._test_bleu = (
+            Bleu(references, corpus.target_language, other_references=others)
+            if references
+            else None
+        )
 
     def probe_loss(self) -> float:
         """Returns the dev loss on a few pairs, which is cheap enough to pace by."""

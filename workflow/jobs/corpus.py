@@ -62,7 +62,7 @@ class PrepareJob(Job):
 
     @classmethod
     def user_files(cls, plan: Plan, wildcards: Any) -> list[str]:
-        return list(plan.corpora.files(wildcards.corpus).values())
+        return plan.corpora.files_read(wildcards.corpus)
 
     def run(self) -> None:
         from gradatim.scoring.corpus.prepare import prepare_corpus

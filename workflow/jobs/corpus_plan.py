@@ -49,7 +49,7 @@ class CorpusPlan:
         return {text: self._files.found(text, f"corpora.{name}.monolingual") for text in texts}
 
     def files(self, name: str) -> dict[str, str]:
-        """The file on disk for each location that the corpus's entries name."""
+        """The file, folder or pattern on disk for each location that the corpus's entries name."""
         corpus, name = self[name], self._forward(name)
         remote = corpus.remote_files()
         verified = {
@@ -57,13 +57,26 @@ class CorpusPlan:
             for location, (file, _) in remote.items()
         }
         return {
-            location: self._files.found(verified.get(location, location), f"corpora.{name}.{part}")
+            location: self._files.found_data(
+                verified.get(location, location), f"corpora.{name}.{part}"
+            )
             for part, entry in corpus.entries()
             for location in entry.locations()
         }
 
+    def files_read(self, name: str) -> list[str]:
+        """Every file that the corpus is read from, with folders and patterns spelt out."""
+        on_disk = self.files(name)
+        files = (
+            file
+            for part, entry in self[name].entries()
+            for location in entry.locations()
+            for file in self._files.files_of(on_disk[location], part)
+        )
+        return list(dict.fromkeys(files))
+
     def check_tables_are_ours(self, name: str) -> None:
-        refuse_overwriting(name, self.files(name).values())
+        refuse_overwriting(name, self.files_read(name))
 
     def download(self, corpus: str, file: str) -> Download:
         downloads = dict(self[corpus].remote_files().values())

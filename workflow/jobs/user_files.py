@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from gradatim.scoring.corpus.fetch.file_sets import files_of, is_file_set
 from gradatim.scoring.errors import InputError
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.user_rules import UserRules
@@ -21,6 +22,15 @@ class UserFiles:
         if not self._is_built(str(path)) and not path.is_file():
             raise InputError(f"{key}: there is no file {name} (looked for {path.absolute()}).")
         return str(path)
+
+    def found_data(self, name: str, key: str) -> str:
+        """The same for a corpus's data, which may also be a folder or a pattern."""
+        path = Path(name).expanduser()
+        is_set = not self._is_built(str(path)) and is_file_set(path)
+        return str(path) if is_set else self.found(name, key)
+
+    def files_of(self, path: str, part: str) -> list[str]:
+        return [path] if self._is_built(path) else list(map(str, files_of(Path(path), part)))
 
     def built(self, names: Iterable[str]) -> list[str]:
         """Those that a rule makes, and that Snakemake must know of. The rest are watched by content."""

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 import yaml
 from pydantic import Field, model_validator
 
-from gradatim.scoring.corpus.languages import standard_code
+from gradatim.scoring.corpus.languages import base_language, standard_code
 from gradatim.scoring.corpus.settings import CorpusData, Download
 from gradatim.scoring.errors import unknown
 from gradatim.scoring.settings import LISTED, refuse_unknown_keys
@@ -77,9 +77,15 @@ class Corpus(CorpusData):
         return files
 
 
+def _opus_code(given: object) -> str:
+    """OPUS spells codes its own way, so they stay as typed. Its Tatoeba files Chinese under `cmn`."""
+    if base_language(standard_code(given)) == "zh":
+        return "cmn"
+    return str(given) if given else standard_code(given)
+
+
 def _for_languages(template: dict[str, Any], languages: list[object]) -> dict[str, Any]:
-    # OPUS spells codes its own way (cmn, zh_CN), so they are used as the user typed them.
-    source, target = (str(code) if code else standard_code(code) for code in languages)
+    source, target = map(_opus_code, languages)
     text = json.dumps(template)
     for key, value in {
         "pair": "-".join(sorted([source, target])),

@@ -21,19 +21,28 @@ from gradatim.scoring.corpus.cleaning.rules import (
     with_keys,
     with_pair_reasons,
 )
+from gradatim.scoring.corpus.languages import base_language
 from gradatim.scoring.corpus.noise import STRETCH_PAIRS, spoiled
 from gradatim.scoring.corpus.readers.entry import tidy
+from gradatim.scoring.corpus.readers.references import with_other_references
 from gradatim.scoring.corpus.settings import CorpusData, Noise
 from gradatim.scoring.corpus.split import PART, linked_groups, split_off
+from gradatim.scoring.curriculum.shard_folder import OTHER_REFERENCES
 from gradatim.scoring.storage.blocks import map_in_threads, rechunked, summed_counts
 from gradatim.scoring.storage.external_sort import Spill, Spilled
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.storage.hashing import pair_hashes
 from gradatim.scoring.storage.tables import PAIR_COLUMNS
+from gradatim.scoring.text.words import sentence_keys
 
 IS_KEPT = pl.col("reason").is_null()
 IS_TRAIN = pl.col("part") == "train"
 _SPLIT_HASH = "split_hash"
+
+
+def _with_references_normalised(pairs: pl.DataFrame) -> pl.DataFrame:
+    each = pl.element().map_batches(normalised, pl.String, is_elementwise=True)
+    return pairs.with_columns(pl.col(OTHER_REFERENCES).list.eval(each))
 
 
 class SpilledCorpus:
@@ -41,6 +50,11 @@ class SpilledCorpus:
         # A row for each id: `part`, `reason`, and the hashes that the settings call for.
         self.facts = pl.DataFrame()
         self._corpus, self._spill, self._cleaning = corpus, spill, corpus.clean
+        if len(set(map(base_language, corpus.languages))) == 1:
+            # A sentence that needs no correcting or simplifying is a pair like any other.
+            self._cleaning = corpus.clean.model_copy(update={"copies": False})
+        # The sentence keys of the references after the first, in the parts that have any.
+        self.reference_keys: dict[str, pl.Series] = {}
         self._blocks: list[tuple[range, Spilled]] = []
         sizes = {part: getattr(corpus.split, part) for part in ("test", "dev")}
         self._sizes = {
@@ -63,10 +77,12 @@ class SpilledCorpus:
         """Adds an entry's pairs and returns their number. `watch` sees each block before it is normalised."""
 
         def take(block: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, Spilled]:
-            pairs = tidied = tidy(block, unescape)
+            tidied = tidy(block, unescape)
+            pairs = tidied = tidied if part == "train" else with_other_references(tidied)
             if self._cleaning.normalise:
                 pairs = pairs.with_columns(normalised(pairs[side]) for side in SIDES)
-            spilled = self._spill.put(pairs.select(*SIDES, "origin", "line"))
+                pairs = pairs if part == "train" else _with_references_normalised(pairs)
+            spilled = self._spill.put(pairs.drop("reason"))
             return tidied, self._facts_of(pairs, part), spilled
 
         first = len(self.facts)
@@ -75,9 +91,16 @@ class SpilledCorpus:
                 watch(tidied)
             if part == "train":
                 self._sample.add(tidied)
+            else:
+                self._note_references(part, tidied[OTHER_REFERENCES])
             self._blocks.append((range(len(self.facts), len(self.facts) + len(facts)), spilled))
             self.facts.vstack(facts, in_place=True)
         return len(self.facts) - first
+
+    def _note_references(self, part: str, references: pl.Series) -> None:
+        keys = sentence_keys(references.explode().drop_nulls())
+        if len(keys):
+            self.reference_keys[part] = pl.concat([self.reference_keys.get(part, keys[:0]), keys])
 
     def _facts_of(self, pairs: pl.DataFrame, part: str) -> pl.DataFrame:
         pairs = with_keys(pairs) if self._has_keys else pairs
@@ -127,7 +150,11 @@ class SpilledCorpus:
             facts = reject(facts, "length_ratio", is_new & self.length_ratio.is_exceeded())
         facts = reject(facts, "duplicate", repeats)
         if settings.overlap and len(held_out := facts.filter(~IS_TRAIN)):
-            facts = reject(facts, "overlap", is_new & shares_a_sentence(held_out))
+            references = (
+                pl.col(KEYS[1]).is_in(keys.implode()) for keys in self.reference_keys.values()
+            )
+            is_held_out = pl.any_horizontal(shares_a_sentence(held_out), *references)
+            facts = reject(facts, "overlap", is_new & is_held_out)
         self.facts = facts
         warnings = list(self._reject_foreign(is_new & IS_KEPT)) if settings.language else []
         self._first_new = len(facts)
@@ -182,7 +209,7 @@ class SpilledCorpus:
         parts = split_off(groups, self.facts[_SPLIT_HASH].filter(is_open).to_numpy(), self._sizes)
         self.facts = self.facts.with_columns(self.facts["part"].scatter(is_open.arg_true(), parts))
 
-    def pairs(self, is_wanted: pl.Series) -> Iterator[pl.DataFrame]:
+    def pairs(self, is_wanted: pl.Series, *more_columns: str) -> Iterator[pl.DataFrame]:
         """Blocks of the wanted pairs' columns and `reason`. The first may be empty."""
         reasons = self.facts["reason"]
 
@@ -191,7 +218,7 @@ class SpilledCorpus:
             pairs = self._spill.get(block[1]).with_columns(
                 id=pl.int_range(ids.start, ids.stop), reason=reasons[rows].cast(pl.String)
             )
-            return pairs.filter(is_wanted[rows]).select(*PAIR_COLUMNS, "reason")
+            return pairs.filter(is_wanted[rows]).select(*PAIR_COLUMNS, "reason", *more_columns)
 
         wanted = [each for each in self._blocks if is_wanted[each[0].start : each[0].stop].any()]
         return map_in_threads(fetch, wanted or self._blocks[:1])

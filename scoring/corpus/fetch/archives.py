@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import re
+import shutil
 import tarfile
 import zipfile
 import zlib
@@ -14,6 +15,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 from gradatim.scoring.errors import InputError, unknown
@@ -27,6 +29,13 @@ _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".zst": zstd.open,
+}
+# Content tells the compression, since browsers and servers unpack files and leave their names.
+_SIGNATURES = {
+    ".gz": re.compile(rb"\x1f\x8b"),
+    ".bz2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"),
+    ".xz": re.compile(rb"\xfd7zXZ\0"),
+    ".zst": re.compile(rb"\(\xb5/\xfd|[P-_]\*M\x18"),
 }
 _TAR_ENDINGS = (".tar", ".tgz", ".tbz2", ".txz", ".tzst", *(f".tar{end}" for end in _DECOMPRESSORS))
 _DAMAGE = (
@@ -46,7 +55,8 @@ def is_archive(name: str) -> bool:
 
 def is_packed(path: Path) -> bool:
     """Whether a file is compressed or an archive."""
-    return path.suffix.lower() in _DECOMPRESSORS or is_archive(path.name)
+    with path.open("rb") as stream:
+        return bool(_compression(stream)) or Source(path, str(path)).is_archive()
 
 
 def without_secrets(location: str) -> str:
@@ -77,12 +87,34 @@ class Source:
         with ExitStack() as stack:
             try:
                 stream = self._open_stored(stack)
-                suffix = PurePosixPath((self.member or self.path.name).lower()).suffix
-                if suffix in _DECOMPRESSORS:
+                if suffix := _compression(stream):
                     stream = stack.enter_context(_DECOMPRESSORS[suffix](stream))
             except (*_DAMAGE, RuntimeError) as error:  # zipfile's word for "needs a password"
                 raise _unreadable(self, error) from error
             yield io.BufferedReader(_Guarded(stream, self))
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """Opens the file itself, or an unpacked copy of it, for formats that are read from their end."""
+        if self.member is None:
+            with self.path.open("rb") as stored:
+                if not _compression(stored):
+                    yield stored
+                    return
+        with TemporaryFile() as copy, self.open() as stream:
+            shutil.copyfileobj(stream, copy)
+            copy.seek(0)
+            yield copy
+
+    def is_archive(self) -> bool:
+        if self.member or not is_archive(self.path.name):
+            return False
+        if self.extension != "tar":
+            return True
+        # `tar` is also a language's code.
+        with self.open() as stream:
+            header = stream.read(tarfile.BLOCKSIZE)
+        return header[257:262] == b"ustar" or b"\0" * 8 in header
 
     def _open_stored(self, stack: ExitStack) -> IO[bytes]:
         if self.member is None:
@@ -133,6 +165,11 @@ class _Guarded(io.RawIOBase):
         self._size += count
         self._source.check_unpacked_size(self._size)
         return count
+
+
+def _compression(stream: IO[bytes]) -> str | None:
+    start = stream.peek(10)  # type: ignore[attr-defined]
+    return next((suffix for suffix, found in _SIGNATURES.items() if found.match(start)), None)
 
 
 def _unreadable(source: Source, error: Exception) -> InputError:

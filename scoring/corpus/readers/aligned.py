@@ -1,4 +1,4 @@
-"""Pairs up the sentences of two files, one a language: plain lines, WIT3 `train.tags` or segments."""
+"""Pairs up the sentences of two files, one a language: lines, `train.tags`, segments, cues or records."""
 
 import re
 from collections.abc import Iterator
@@ -6,8 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
-from gradatim.scoring.corpus.readers.pairs import is_blank
+from gradatim.scoring.corpus.readers.json_values import is_json_lines
+from gradatim.scoring.corpus.readers.pairs import MALFORMED, is_blank
+from gradatim.scoring.corpus.readers.records import has_records, texts_of_records
+from gradatim.scoring.corpus.readers.references import JOINT
 from gradatim.scoring.corpus.readers.segments import has_segments, read_segments, segments_of
+from gradatim.scoring.corpus.readers.subtitles import check_same_cues, cues_of, has_subtitles
 from gradatim.scoring.corpus.readers.text import TextFile
 from gradatim.scoring.errors import InputError
 
@@ -16,19 +20,55 @@ _METADATA = (
     r"^\s*(</?doc\b|<(url|keywords|speaker|talkid|title|description|reviewer|translator)\b"
     r"|</?transcript>\s*$)"
 )
+_SAMPLE_LINES = 200
+_LABEL = re.compile(r"[!-~]*\d[!-~]*|[a-z_-]+")  # an id, a score or a tag
 
 
-def read_aligned(source: TextFile, target: TextFile) -> Iterator[pl.DataFrame]:
+def read_aligned(source: TextFile, target: TextFile, is_held_out: bool) -> Iterator[pl.DataFrame]:
     if has_segments(source) and has_segments(target):
         return read_segments(source, target)
-    return _zip_lines(source, target, _sentences(source), _sentences(target))
+    if has_subtitles(source) and has_subtitles(target):
+        check_same_cues(source, target)
+    return _zip_lines(source, target, _sentences(source, False), _sentences(target, is_held_out))
 
 
-def _sentences(file: TextFile) -> Iterator[pl.DataFrame]:
-    """Blocks of `line` and `text`; from `train.tags`, also each sentence's `talk` number."""
+def has_a_line_each(file: TextFile) -> bool:
+    """Whether each sentence has a line to itself."""
+    if has_records(file):
+        return is_json_lines(file)
+    return not (has_segments(file) or has_subtitles(file))
+
+
+def _sentences(file: TextFile, may_be_references: bool) -> Iterator[pl.DataFrame]:
+    """Blocks of `line` and `text`; from `train.tags` also `talk` numbers, and from records `id`."""
+    if has_records(file):
+        return texts_of_records(file)
     if has_segments(file):
-        return iter([pl.DataFrame(segments_of(file), ["doc", "id", "line", "text"], orient="row")])
-    return _read_ahead(_talk_lines(file) if _STARTS_TAGS.match(file.start) else file.lines())
+        columns = ["doc", "segment", "line", "text"]
+        return iter([pl.DataFrame(segments_of(file), columns, orient="row")])
+    if has_subtitles(file):
+        return iter([cues_of(file)])
+    if _STARTS_TAGS.match(file.start):
+        return _read_ahead(_talk_lines(file))
+    if _has_references(file, may_be_references):
+        joined = pl.col("text").str.replace_all("\t", JOINT, literal=True)
+        return (block.with_columns(joined) for block in file.lines())
+    return _read_ahead(file.lines())
+
+
+def _has_references(file: TextFile, may_be_references: bool) -> bool:
+    """Whether lines hold references between tabs, as sacreBLEU takes them. Other columns stop the run."""
+    lines = [line.strip() for line in file.start.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]]
+    rows = [line.split("\t") for line in lines if "\t" in line]
+    if len(rows) < 2 or 2 * len(rows) <= sum(map(bool, lines)):
+        return False
+    has_labels = 2 * sum(any(map(_LABEL.fullmatch, row)) for row in rows) > len(rows)
+    if has_labels or not may_be_references:
+        raise InputError(
+            f"{file}: most lines hold a tab, so it has several columns, as in {rows[0][:3]}. Keep "
+            "only the sentences. A table that holds both languages goes under `file`."
+        )
+    return True
 
 
 def _read_ahead(blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -71,8 +111,14 @@ def _zip_lines(
                 f"{source} and {target} are out of step: the talk before line "
                 f"{left['line'].filter(slips)[0]:,} of the first has unequal numbers of sentences."
             )
+        if "id" in left and "id" in right:
+            _check_same_ids(source, target, left, right)
+        is_broken = left["text"].is_null() | right["text"].is_null()
         pairs = left.select(
-            "line", source="text", target=right["text"], reason=pl.lit(None, pl.String)
+            "line",
+            source=pl.col("text").fill_null(""),
+            target=right["text"].fill_null(""),
+            reason=pl.when(is_broken).then(pl.lit(MALFORMED)),
         )
         filled = _filled_length(pairs, "source", "target")
         if filled:
@@ -86,6 +132,18 @@ def _zip_lines(
         raise InputError(
             f"{source} has {counts[0]:,} lines but {target} has {counts[1]:,}. "
             "Line n of one must translate line n of the other."
+        )
+
+
+def _check_same_ids(
+    source: TextFile, target: TextFile, left: pl.DataFrame, right: pl.DataFrame
+) -> None:
+    """Stops if the records' ids are shared, but in another order. Each file may also have its own."""
+    moved = left.filter((left["id"] != right["id"]) & left["id"].is_in(right["id"].implode()))
+    if len(moved):
+        raise InputError(
+            f"{source} and {target} are out of step: the record with the id {moved['id'][0]} (line "
+            f"{moved['line'][0]:,} of the first) is at another place in the second."
         )
 
 

@@ -11,8 +11,8 @@ import polars as pl
 from gradatim.scoring.corpus.languages import find_languages, find_roles, is_generic_label
 from gradatim.scoring.corpus.readers.pairs import MALFORMED, is_blank
 from gradatim.scoring.corpus.settings import Entry
-from gradatim.scoring.errors import InputError
-from gradatim.scoring.storage.files import BLOCK_ROWS
+from gradatim.scoring.errors import InputError, unknown
+from gradatim.scoring.storage.files import BLOCK_ROWS, SIDES
 
 HEADER_SEARCH_ROWS = 20
 SAMPLE_ROWS = 200
@@ -25,9 +25,11 @@ _JOINT = "\ufdd0"
 @dataclass(frozen=True)
 class Layout:
     places: tuple[int, int]
-    width: int
+    fewest_cells: int
+    usual_cells: int  # empty ones included
+    width: int  # how many may hold text
     header_line: int = 0
-    labels: tuple[str, ...] = ()  # of the two sides, if there is a header
+    labels: tuple[str, ...] = ()  # of all the columns, if there is a header
 
 
 def named_places(labels: Sequence[str], languages: tuple[str, str]) -> tuple[int, int] | None:
@@ -36,34 +38,97 @@ def named_places(labels: Sequence[str], languages: tuple[str, str]) -> tuple[int
 
 
 def column_places(
-    name: str, labels: Sequence[str], entry: Entry, languages: tuple[str, str]
+    name: str,
+    labels: Sequence[str],
+    entry: Entry,
+    languages: tuple[str, str],
+    is_named: bool = True,
 ) -> tuple[int, int]:
-    """The source and target among columns with these labels, by `columns` or by the labels."""
+    """The source and target among columns with these labels, by `columns` or by the labels.
+
+    Unless `is_named`, the labels are only a typical row of a file that seems to have no header.
+    """
+    labels = tuple(label.strip() for label in labels)
+    shown = [label[:40] for label in labels[:8]]
+    if len(labels) < 2:
+        raise InputError(
+            f"{name} has one column, {shown}, and a pair needs two. Files that hold one language each "
+            "go under their language codes." + ("" if is_named else " Or set `separator`.")
+        )
     if entry.columns is None:
-        places = named_places(labels, languages)
-        if places is None:
-            raise InputError(
-                f"{name}: cannot tell which columns are {languages[0]} and {languages[1]} from "
-                f"{[label[:40] for label in labels[:8]]}. List the languages in file order, as in "
-                f"`columns: [{languages[0]}, {languages[1]}]`, and add `header: true` if the first row "
-                "is a header."
-            )
-        return places
-    places = find_languages(entry.columns, languages)
+        if places := named_places(labels, languages):
+            return places
+        raise InputError(
+            f"{name}: cannot tell which columns are {languages[0]} and {languages[1]} from {shown}. "
+            + _advice(len(labels), languages, is_named)
+        )
+    places = named_places(tuple(entry.columns), languages)
     if places is None:
         raise InputError(
             f"{name}: `columns` must name {languages[0]} and {languages[1]}, once each."
         )
-    if max(places) >= len(labels):
-        raise InputError(
-            f"{name}: `columns` lists {len(entry.columns)} columns but the file has {len(labels)}. "
-            "If it is a text file, check `separator`."
-        )
-    if find_languages(tuple(label.strip() for label in labels), languages) not in (None, places):
+    if isinstance(entry.columns, dict):
+        wanted = [list(entry.columns.values())[place] for place in places]
+        for label in (label for label in wanted if label not in labels):
+            raise InputError(f"{name}: {unknown('column', label, labels)}")
+        return labels.index(wanted[0]), labels.index(wanted[1])
+    by_labels = find_languages(labels, languages)
+    if by_labels not in (None, places):
         raise InputError(
             f"{name}: `columns` {list(entry.columns)} contradicts the header {list(labels)}."
         )
+    if max(places) >= len(labels) or (len(labels) > len(entry.columns) and not by_labels):
+        raise InputError(
+            f"{name} has {len(labels)} columns but `columns` lists {len(entry.columns)}: {shown}. "
+            + _advice(len(labels), languages, is_named)
+        )
     return places
+
+
+def _advice(width: int, languages: tuple[str, str], is_named: bool) -> str:
+    source, target = ("source", "target") if languages[0] == languages[1] else languages
+    if is_named:
+        return f"Name the two to read, as in `columns: {{{source}: NAME, {target}: NAME}}`."
+    listed = ", ".join(["skip"] * min(width - 2, 8) + [source, target])
+    return (
+        f"List the languages in file order{', with `skip` for the others' * (width > 2)}, as in "
+        f"`columns: [{listed}]`, and add `header: true` if the first row is a header."
+    )
+
+
+def with_checked_roles(
+    blocks: Iterator[pl.DataFrame],
+    name: str,
+    labels: Sequence[str],
+    entry: Entry,
+    languages: tuple[str, str],
+) -> Iterator[pl.DataFrame]:
+    """Passes the blocks on, but stops if a column called `source` or `target` holds labels.
+
+    Many tables keep a pair's provenance, or its language, under those names.
+    """
+    labels = tuple(label.strip() for label in labels)
+    is_guess = entry.columns is None and len(labels) > 2 and not find_languages(labels, languages)
+    if is_guess and (first := next(filter(len, blocks), None)) is not None:
+        pairs = first.filter(pl.col("reason").is_null())
+        for side, other, place in zip(SIDES, SIDES[::-1], find_roles(labels) or (), strict=False):
+            if _are_labels(pairs[side], pairs[other]):
+                raise InputError(
+                    f"{name}: the column `{labels[place]}` holds labels such as '{pairs[side][0][:60]}', "
+                    f"and not sentences. The columns are {list(labels[:12])}. "
+                    + _advice(len(labels), languages, is_named=True)
+                )
+        yield first
+    yield from blocks
+
+
+def _are_labels(texts: pl.Series, others: pl.Series) -> bool:
+    """Whether texts are a few values repeated, or single ASCII words, while the others are sentences."""
+    if len(texts) < 3 or (texts == "").all():
+        return False
+    is_repeated = texts.n_unique() <= max(1, len(texts) // 200) < others.n_unique() / 2
+    are_names = texts.str.contains(r"^[!-~]+$").all()
+    return is_repeated or (are_names and 2 * others.str.count_matches(" ").gt(2).sum() > len(texts))
 
 
 def trimmed(cells: Sequence[str]) -> Sequence[str]:
@@ -79,32 +144,50 @@ def find_header(sample: Sequence[Cells], languages: tuple[str, str]) -> Cells | 
     return next((row for row in rows if len(row[1]) > 1 and named_places(row[1], languages)), None)
 
 
-def find_layout(
+def read_table(
+    name: str,
+    sample: Sequence[Cells],
+    rows: Iterable[pl.DataFrame],
+    entry: Entry,
+    languages: tuple[str, str],
+) -> Iterator[pl.DataFrame]:
+    """Pairs from blocks of `line` and `cells`. `sample` is the first rows that are not empty."""
+    layout = _find_layout(name, sample, entry, languages)
+    return with_checked_roles(_take_pairs(rows, layout), name, layout.labels, entry, languages)
+
+
+def _header(sample: Sequence[Cells], entry: Entry, languages: tuple[str, str]) -> Cells | None:
+    if entry.header is False:
+        return None
+    first = next((row for row in sample if sum(map(bool, row[1])) > 1), sample[0])
+    if isinstance(entry.columns, dict):
+        wanted = set(entry.columns.values())
+        return next((row for row in sample if wanted <= set(map(str.strip, row[1]))), first)
+    is_header = entry.header or sum(map(is_generic_label, first[1])) > 1
+    return find_header(sample, languages) or (first if is_header else None)
+
+
+def _find_layout(
     name: str, sample: Sequence[Cells], entry: Entry, languages: tuple[str, str]
 ) -> Layout:
-    """Finds the header and the pair's columns from `sample`, the first rows that are not empty."""
-    header = None if entry.header is False else find_header(sample, languages)
-    if header is None and entry.header is not False:
-        first = next((row for row in sample if sum(map(bool, row[1])) > 1), sample[0])
-        header = first if entry.header or sum(map(is_generic_label, first[1])) > 1 else None
+    header = _header(sample, entry, languages)
+    rows = [cells for line, cells in sample if not header or line > header[0]] or [sample[-1][1]]
+    listed = len(entry.columns or ())
+    counts = Counter(map(len, rows))
+    usual = max(counts, key=lambda count: (count > 1, counts[count], count == listed))
+    # A column that is mostly empty is still a column.
+    widest = max((trimmed(cells) for cells in rows if len(cells) == usual), key=len)
     if header:
         labels = trimmed(header[1])
         places = column_places(name, labels, entry, languages)
-        return Layout(places, len(labels), header[0], tuple(labels[place] for place in places))
-
-    widths = Counter(len(trimmed(cells)) for _, cells in sample)
-    width = max(
-        widths, key=lambda width: (width > 1, widths[width], width == len(entry.columns or ()))
-    )
-    typical = next(trimmed(cells) for _, cells in sample if len(trimmed(cells)) == width)
-    places = column_places(name, typical, entry, languages)
-    is_anki = width == 3 and re.match(r"CC[- ]?(BY|0)", typical[2])
-    if entry.columns and width > len(entry.columns) and not is_anki:
-        raise InputError(
-            f"{name} has {width} columns but `columns` lists {len(entry.columns)}. "
-            f"List them all, with `skip` for the others, as in [skip, {', '.join(entry.columns)}]."
-        )
-    return Layout(places, width)
+        width = max(len(labels), len(widest) if usual <= len(header[1]) else 0)
+        # Some programs leave out a row's last cells when they are empty.
+        fewest = usual if max(places) < usual < len(labels) else len(labels)
+        return Layout(places, fewest, usual, width, header[0], tuple(labels))
+    is_anki = len(widest) == 3 and listed == 2 and re.match(r"CC[- ]?(BY|0)", widest[2])
+    typical = widest[:2] if is_anki else widest
+    places = column_places(name, typical, entry, languages, is_named=False)
+    return Layout(places, len(widest), usual, max(len(widest), listed))
 
 
 def cell_blocks(rows: Iterable[Cells]) -> Iterator[pl.DataFrame]:
@@ -120,8 +203,8 @@ def cell_blocks(rows: Iterable[Cells]) -> Iterator[pl.DataFrame]:
         yield pl.DataFrame({"line": lines, "cells": pl.Series(joined).str.split(_JOINT)})
 
 
-def take_pairs(blocks: Iterable[pl.DataFrame], layout: Layout) -> Iterator[pl.DataFrame]:
-    """Pairs from blocks of `line` and `cells`. A row of another width is rejected, never shifted."""
+def _take_pairs(blocks: Iterable[pl.DataFrame], layout: Layout) -> Iterator[pl.DataFrame]:
+    """Takes the two columns. A row of another width is rejected, never shifted."""
     cells = pl.col("cells")
     source, target = (
         cells.list.get(place, null_on_oob=True).fill_null("") for place in layout.places
@@ -129,11 +212,15 @@ def take_pairs(blocks: Iterable[pl.DataFrame], layout: Layout) -> Iterator[pl.Da
     for block in blocks:
         block = block.filter(pl.col("line") > layout.header_line)
         if layout.labels:  # files that were joined end to end repeat their header
-            block = block.filter((source != layout.labels[0]) | (target != layout.labels[1]))
+            labels = [layout.labels[place] for place in layout.places]
+            block = block.filter((source != labels[0]) | (target != labels[1]))
         wrong = pl.lit(False)
         if (block["cells"].list.len() != layout.width).any():
-            surplus = ~is_blank(cells.list.slice(layout.width).list.join(""))
-            wrong = (cells.list.len() < layout.width) | surplus
+            # In a row of more cells than usual, a stray separator may have filled a spare column.
+            is_long = cells.list.len() > max(layout.usual_cells, layout.width)
+            spare = pl.when(is_long).then(max(layout.places) + 1).otherwise(layout.width)
+            surplus = ~is_blank(cells.list.slice(spare).list.join(""))
+            wrong = (cells.list.len() < layout.fewest_cells) | surplus
         pairs = block.select(
             "line",
             # A rejected row keeps all its text.

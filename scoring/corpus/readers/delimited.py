@@ -1,4 +1,4 @@
-"""Reads pairs from CSV and TSV files."""
+"""Reads pairs from CSV and TSV files, and from lines of `source ||| target`."""
 
 import csv
 import re
@@ -15,8 +15,7 @@ from gradatim.scoring.corpus.readers.columns import (
     Cells,
     cell_blocks,
     find_header,
-    find_layout,
-    take_pairs,
+    read_table,
     trimmed,
 )
 from gradatim.scoring.corpus.readers.text import LINE_LIMIT, TextFile
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 SEPARATORS = "\t,;|"
+TRIPLE_PIPE = "|||"
 _QUOTED_TSV_FIELD = re.compile(r'"(?<![^\t\n]")(?:[^"]++|"")*+"(?=[\t\n])')
 csv.field_size_limit(LINE_LIMIT)
 
@@ -38,11 +38,16 @@ def read_delimited(
     if not start.strip():
         return iter([])
     separator = entry.separator or _separator(file, start, entry, languages)
-    quoted = separator != "\t" or _saved_by_spreadsheet(file)
-    layout = find_layout(str(file), _sample(start, separator, quoted), entry, languages)
-    return take_pairs(
-        cell_blocks(_quoted_rows(file, separator)) if quoted else _plain_rows(file), layout
-    )
+    if len(separator) > 1:
+        rows = _plain_rows(file, separator)
+        first = next(rows)
+        sample = [row for row in first.head(50 * SAMPLE_ROWS).rows() if trimmed(row[1])]
+        rows = chain([first], rows)
+    else:
+        quoted = separator != "\t" or _saved_by_spreadsheet(file)
+        sample = _sample(start, separator, quoted)
+        rows = cell_blocks(_quoted_rows(file, separator)) if quoted else _plain_rows(file, "\t")
+    return read_table(str(file), sample[:SAMPLE_ROWS], rows, entry, languages)
 
 
 def _parser(lines: Iterable[str], separator: str, quoted: bool, strict: bool) -> Reader:
@@ -72,6 +77,11 @@ def _sample(start: str, separator: str, quoted: bool) -> list[Cells]:
 def _separator(file: TextFile, start: str, entry: Entry, languages: tuple[str, str]) -> str:
     """The separator that gives a header, or else the most rows of one width."""
     head = "".join(_lines(start[: LINE_LIMIT + 1].rpartition("\n")[0] + "\n")[: 5 * SAMPLE_ROWS])
+    lines = [line for line in head.split("\n") if line.strip()]
+    # Empty cells between single pipes can spell it too.
+    piped = sum(TRIPLE_PIPE in line and "|" not in line.replace(TRIPLE_PIPE, "") for line in lines)
+    if 2 * piped > len(lines) and 2 * sum("\t" in line for line in lines) <= len(lines):
+        return TRIPLE_PIPE
     samples = {separator: _sample(head, separator, separator != "\t") for separator in SEPARATORS}
     for separator, sample in samples.items():
         if find_header(sample, languages):
@@ -118,9 +128,12 @@ def _saved_by_spreadsheet(file: TextFile) -> bool:
     return any_quoted and not unclosed and (doubled or all_quoted or by_need)
 
 
-def _plain_rows(file: TextFile) -> Iterator[pl.DataFrame]:
+def _plain_rows(file: TextFile, separator: str) -> Iterator[pl.DataFrame]:
+    cells = pl.col("text").str.split(separator)
+    if len(separator) > 1:
+        cells = cells.list.eval(pl.element().str.strip_chars(" "))
     for block in file.lines():
-        yield block.select("line", cells=pl.col("text").str.split("\t"))
+        yield block.select("line", cells=cells)
 
 
 def _quoted_rows(file: TextFile, separator: str) -> Iterator[Cells]:

@@ -1,25 +1,28 @@
 """Reads one entry of a corpus, whatever its format, into pairs of one-line sentences."""
 
-import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
+from typing import get_args
 
 import polars as pl
 
-from gradatim.scoring.corpus.fetch.archives import Source, is_archive
-from gradatim.scoring.corpus.languages import find_languages
-from gradatim.scoring.corpus.readers.aligned import read_aligned
+from gradatim.scoring.corpus.fetch.archives import Source, without_secrets
+from gradatim.scoring.corpus.readers.aligned import has_a_line_each, read_aligned
+from gradatim.scoring.corpus.readers.arrow import read_arrow
 from gradatim.scoring.corpus.readers.delimited import read_delimited
+from gradatim.scoring.corpus.readers.gettext import read_gettext
 from gradatim.scoring.corpus.readers.pairs import INVALID_BYTES
 from gradatim.scoring.corpus.readers.parquet import read_parquet
-from gradatim.scoring.corpus.readers.records import read_json_lines
-from gradatim.scoring.corpus.readers.segments import has_segments
+from gradatim.scoring.corpus.readers.records import read_records
+from gradatim.scoring.corpus.readers.references import as_separate_pairs, with_targets_of_all
+from gradatim.scoring.corpus.readers.sources import Shard, find_shards
 from gradatim.scoring.corpus.readers.spreadsheet import read_spreadsheet
+from gradatim.scoring.corpus.readers.subword_marks import find_marks
 from gradatim.scoring.corpus.readers.text import INVALID, LINE_LIMIT, TextFile, over_limit
-from gradatim.scoring.corpus.readers.tmx import read_tmx
-from gradatim.scoring.corpus.settings import Entry
+from gradatim.scoring.corpus.readers.xml.documents import read_xml
+from gradatim.scoring.corpus.settings import Entry, Format
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.storage.blocks import rechunked
 from gradatim.scoring.storage.files import BLOCK_ROWS, SIDES
@@ -31,9 +34,12 @@ _FORMATS = {
     **dict.fromkeys(["jsonl", "ndjson", "json"], "jsonl"),
     **dict.fromkeys(["parquet", "pq"], "parquet"),
     **dict.fromkeys(["xlsx", "xlsm"], "xlsx"),
-    "tmx": "tmx",
+    **dict.fromkeys(["arrow", "arrows", "feather", "ipc"], "arrow"),
+    **dict.fromkeys(["tmx", "xliff", "xlf", "sdlxliff", "mxliff", "mqxliff", "xml"], "xml"),
+    "po": "po",
 }
-_NOT_DATA = re.compile(r"(?i)(^|/)(_|readme|licen[cs]e)[^/]*$")
+# In these, an entity that is left after parsing is what the translator wrote.
+_VERBATIM_FORMATS = ("xml", "po")
 _BREAKS = "\t\n\r\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029"
 
 
@@ -44,90 +50,118 @@ class Reading:
     is_by_line: bool  # whether a pair has a line or a row to itself, as it need not in XML
     unescape: bool
     blocks: Iterator[pl.DataFrame]  # yet to be made `tidy`
+    warnings: list[str] = field(default_factory=list)  # complete once the blocks are read
 
 
-def read_entry(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]) -> Reading:
-    """Starts reading an entry. `paths` gives the file on disk for each of its locations."""
-    sources = _sources(entry, languages, paths)
-    origin, is_two_files = str(sources[0]), len(sources) == 2
-    found, is_by_line = (
-        _two_files(sources, entry, languages)
-        if is_two_files
-        else (_one_file(sources[0], entry, languages), _format(sources[0], entry) != "tmx")
-    )
-    blocks = rechunked(filter(len, found), BLOCK_ROWS)
+def read_entry(
+    entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path], part: str = "train"
+) -> Reading:
+    """Starts reading an entry. `paths` gives the file, folder or pattern for each of its locations.
+
+    Several translations of a source are several pairs in train, and one joined target in dev or test.
+    """
+    shards = find_shards(entry, languages, paths, part)
+    is_two_files, is_one = len(shards[0]) > 1, len(shards) == 1
+    origin = str(shards[0][0]) if is_one else without_secrets(entry.files(languages)[0][0])
+    warnings: list[str] = []
+
+    def started(shard: Shard) -> tuple[Iterator[pl.DataFrame], bool]:
+        found, is_by_line = (
+            _aligned_files(shard, entry, languages, part)
+            if len(shard) > 1
+            else _one_file(shard[0], entry, languages)
+        )
+        if part == "train" and not is_by_line:
+            found = map(as_separate_pairs, found)
+        found = _with_subwords_joined(_in_even_blocks(found), origin, warnings)
+        return (block.with_columns(origin=pl.lit(str(shard[0]))) for block in found), is_by_line
+
+    first_blocks, is_by_line = started(shards[0])
+    later_blocks = (block for shard in shards[1:] for block in started(shard)[0])
+    blocks = _in_even_blocks(chain(first_blocks, later_blocks))
     if (first := next(blocks, None)) is None:
-        raise InputError(f"{' and '.join(map(str, sources))}: empty, 0 pairs read.")
+        names = " and ".join(map(str, shards[0])) if is_one else origin
+        raise InputError(f"{names}: empty, 0 pairs read.")
+    is_escaped = is_two_files or _format(shards[0][0], entry) not in _VERBATIM_FORMATS
     return Reading(
         origin,
         is_two_files,
-        is_by_line,
-        unescape=is_two_files if entry.unescape is None else entry.unescape,
-        blocks=(block.with_columns(origin=pl.lit(origin)) for block in chain([first], blocks)),
+        is_by_line and is_one,
+        unescape=is_escaped if entry.unescape is None else entry.unescape,
+        blocks=chain([first], blocks),
+        warnings=warnings,
     )
 
 
-def _sources(entry: Entry, languages: tuple[str, str], paths: Mapping[str, Path]) -> list[Source]:
-    sources = [Source(paths[name], name, member) for name, member in entry.files(languages)]
-    found = [member for source in sources for member in _data_in(source, languages)]
-    if len(sources) == len(found) or entry.file:
-        return found
-    # Both languages name one archive.
-    if sources[0] == sources[1]:
-        return found[:2]
-    raise InputError(
-        f"{sources[0]} and {sources[1]} must hold one file each. Name members with `archive`."
-    )
+def _in_even_blocks(blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    return rechunked(filter(len, blocks), BLOCK_ROWS)
 
 
-def _data_in(source: Source, languages: tuple[str, str]) -> list[Source]:
-    """Returns the file itself or, of an archive, its one data file or the two named for the languages."""
-    if source.member or not is_archive(source.path.name):
-        return [source]
-    members = [member for member in source.members() if not _NOT_DATA.search(member.member or "")]
-    if places := find_languages(tuple(member.extension for member in members), languages):
-        return [members[place] for place in places]
-    if len(members) != 1:
-        raise InputError(
-            f"{source}: cannot tell which of {[member.member for member in members[:12]]} to read. "
-            f"Write {{archive: {source}, file: MEMBER}}, or a member under each language."
+def _with_subwords_joined(
+    blocks: Iterator[pl.DataFrame], origin: str, warnings: list[str]
+) -> Iterator[pl.DataFrame]:
+    if (first := next(blocks, None)) is None:
+        return
+    blocks = chain([first], blocks)
+    if marks := find_marks(first):
+        blocks = map(marks.undone, blocks)
+        warning = (
+            f"{origin} was already cut into subwords, with {marks.name} marks. They were joined into "
+            "words again. Spaces around punctuation stay, so BLEU may differ from that on raw text."
         )
-    return members
+        warnings += {warning} - set(warnings)
+    yield from blocks
 
 
-def _two_files(
-    sources: list[Source], entry: Entry, languages: tuple[str, str]
+def _aligned_files(
+    shard: Shard, entry: Entry, languages: tuple[str, str], part: str
 ) -> tuple[Iterator[pl.DataFrame], bool]:
-    if sources[0] == sources[1]:
+    if shard[0] == shard[1]:
         raise InputError(
-            f"{sources[0]} is named for both languages. A table of pairs goes under `file`."
+            f"{shard[0]} is named for both languages. A file that holds both goes under `file`."
         )
-    source, target = (
-        TextFile.of(source, entry.encoding, (language,))
-        for source, language in zip(sources, languages, strict=True)
-    )
-    return read_aligned(source, target), not has_segments(source)
+    source = TextFile.of(shard[0], entry.encoding, languages[:1])
+    readings = [
+        read_aligned(source, TextFile.of(target, entry.encoding, languages[1:]), part != "train")
+        for target in shard[1:]
+    ]
+    if len(readings) > 1:
+        readings = [with_targets_of_all(map(_in_even_blocks, readings))]
+    return readings[0], has_a_line_each(source)
 
 
 def _format(file: Source, entry: Entry) -> str | None:
-    return _FORMATS.get(entry.format or file.extension)
+    # Only a table of text has a separator.
+    return _FORMATS.get(entry.format or file.extension) or (entry.separator and "csv")
 
 
-def _one_file(file: Source, entry: Entry, languages: tuple[str, str]) -> Iterator[pl.DataFrame]:
+def _one_file(
+    file: Source, entry: Entry, languages: tuple[str, str]
+) -> tuple[Iterator[pl.DataFrame], bool]:
+    """Returns the blocks, and whether each pair has a line or a row to itself."""
+
+    def as_text() -> TextFile:
+        return TextFile.of(file, entry.encoding, languages)
+
     match _format(file, entry):
         case "csv":
-            return read_delimited(TextFile.of(file, entry.encoding, languages), entry, languages)
+            return read_delimited(as_text(), entry, languages), True
         case "jsonl":
-            return read_json_lines(TextFile.of(file, entry.encoding, languages), entry, languages)
+            return read_records(as_text(), entry, languages)
         case "parquet":
-            return read_parquet(file, entry, languages)
+            return read_parquet(file, entry, languages), True
+        case "arrow":
+            return read_arrow(file, entry, languages), True
         case "xlsx":
-            return read_spreadsheet(file, entry, languages)
-        case "tmx":
-            return read_tmx(file, entry, languages)
+            return read_spreadsheet(file, entry, languages), True
+        case "xml":
+            return read_xml(file, entry, languages), False
+        case "po":
+            return read_gettext(as_text(), entry, languages), False
     raise InputError(
-        f"{file}: cannot tell the format from the name. Set `format` to csv, tsv, xlsx, jsonl, parquet "
-        "or tmx, or name two aligned files under their language codes."
+        f"{file}: cannot tell the format from the name. If it is one of {', '.join(get_args(Format))}, "
+        "set `format`; lines of `source ||| target` are csv. Files that hold one language each, such "
+        "as subtitles, go under their language codes. No other format is read."
     )
 
 

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from gradatim.scoring.corpus.readers.pairs import in_blocks
+from gradatim.scoring.corpus.readers.references import JOINT
 from gradatim.scoring.corpus.readers.text import TextFile
 from gradatim.scoring.errors import InputError
 
-# Such files are test sets of some thousand sentences, and are read whole.
-SEGMENTS_LIMIT = 250_000_000
 _STARTS_SEGMENTS = re.compile(
     r"(?i)\s*<(\?xml|!doctype|mteval|(src|ref|tst)set|doc\b[^>]*>\s*(<p>\s*)?<seg)\b"
 )
@@ -19,24 +18,18 @@ _SEGMENT = re.compile(
     r"|<seg\b([^>]*)(?:(?<=/)>|>((?:[^<]++|<(?!/?seg\b))*+)(</seg\s*>|))"  # attributes, text, end
 )
 _IDENTIFIER = re.compile(r"""(?i)\b(?:doc)?id\s*=\s*["']?([^"'\s>]+)""")
+Segment = tuple[str, str, int, str]
 
 
 def has_segments(file: TextFile) -> bool:
-    return bool(_STARTS_SEGMENTS.match(file.start))
+    return bool(_STARTS_SEGMENTS.match(file.head))
 
 
-def segments_of(file: TextFile) -> list[tuple[str, str, int, str]]:
+def segments_of(file: TextFile) -> list[Segment]:
     """Each segment's document, id, line and text. SGML holds bare `&`, so no XML parser will do."""
-    blocks = []
-    for _, block in file.blocks():
-        blocks.append(block)
-        if sum(map(len, blocks)) > SEGMENTS_LIMIT:
-            raise InputError(
-                f"{file} is over the limit of {SEGMENTS_LIMIT:,} characters for a file of <seg>s. "
-                "Split it, or give its sentences as plain lines."
-            )
-    text = "".join(blocks)
-    blocks.clear()
+    text = file.whole("<seg>s")
+    if re.search(r"<src\s", text):
+        raise InputError(f"{file} holds a source and its references. Name it once, under `file`.")
     segments = []
     document, line, counted = "", 1, 0
     for match in _SEGMENT.finditer(text):
@@ -51,12 +44,26 @@ def segments_of(file: TextFile) -> list[tuple[str, str, int, str]]:
         else:
             segments.append((document, identifier, line, (match[3] or "").strip()))
     if not segments:
-        raise InputError(f"{file} holds no <seg>. A TMX file goes under `file`.")
+        raise InputError(f"{file} holds no <seg>. TMX and XLIFF go under `file`.")
     return segments
+
+
+def _with_references_joined(segments: list[Segment]) -> list[Segment]:
+    """NIST's reference files repeat each document, once for each translator."""
+    joined: dict[tuple[str, str], Segment] = {}
+    for document, identifier, line, text in segments:
+        if not identifier:
+            return segments
+        if earlier := joined.get((document, identifier)):
+            line, text = earlier[2], earlier[3] + JOINT + text
+        joined[document, identifier] = document, identifier, line, text
+    return list(joined.values())
 
 
 def read_segments(source: TextFile, target: TextFile) -> Iterator[pl.DataFrame]:
     left, right = segments_of(source), segments_of(target)
+    if len(right) > len(left):
+        right = _with_references_joined(right)
     if len(left) != len(right):
         raise InputError(f"{source} has {len(left):,} segments but {target} has {len(right):,}.")
     by_key = {segment[:2]: segment for segment in right}

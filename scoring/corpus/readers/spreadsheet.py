@@ -14,8 +14,7 @@ from gradatim.scoring.corpus.readers.columns import (
     Cells,
     cell_blocks,
     find_header,
-    find_layout,
-    take_pairs,
+    read_table,
 )
 from gradatim.scoring.corpus.settings import Entry
 from gradatim.scoring.errors import InputError, unknown
@@ -34,8 +33,8 @@ def read_spreadsheet(
         )
     if not names:
         return iter([])
-    layout = find_layout(str(source), samples[names[0]], entry, languages)
-    return take_pairs(cell_blocks(_rows(sheets[names[0]])), layout)
+    rows = cell_blocks(_rows(sheets[names[0]]))
+    return read_table(str(source), samples[names[0]], rows, entry, languages)
 
 
 def _sheets(source: Source, wanted: str | None) -> dict[str, CalamineSheet]:

@@ -10,15 +10,18 @@ from pathlib import Path
 import polars as pl
 
 from gradatim.scoring.corpus.fetch.archives import Source
+from gradatim.scoring.corpus.languages import base_language
 from gradatim.scoring.errors import InputError
 
 LINE_LIMIT = 1_000_000  # bytes of UTF-8
 BLOCK_BYTES = 4 << 20
+# For the formats that are read whole. Such files hold some thousand sentences.
+WHOLE_LIMIT = 250_000_000
 # Stands for bytes that the encoding does not allow. U+FFFD would not do: real text holds it.
 INVALID = "\uffff"
 codecs.register_error("mark-invalid", lambda error: (INVALID, error.end))
 
-_ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be", "cp1252", "mac-roman"]
 # What Windows saves text as, where that is not cp1252.
 _CODE_PAGES = {
     "cp1250": "bs cs hr hu pl ro sk sl sq",
@@ -68,6 +71,27 @@ class TextFile:
     def start(self) -> str:
         """The first block."""
         return next(self.blocks(), (1, ""))[1]
+
+    def chunks(self) -> Iterator[str]:
+        """The text in pieces, for formats whose lines mean nothing and may be of any length."""
+        decoded = codecs.iterdecode(self._utf8_chunks(), "utf-8", "mark-invalid")
+        return (chunk.replace("\ufeff", "") for chunk in decoded)
+
+    @cached_property
+    def head(self) -> str:
+        """The first chunk."""
+        return next(self.chunks(), "")
+
+    def whole(self, kind: str) -> str:
+        blocks, size = [], 0
+        for _, block in self.blocks():
+            blocks.append(block)
+            if (size := size + len(block)) > WHOLE_LIMIT:
+                raise InputError(
+                    f"{self} is over the limit of {WHOLE_LIMIT:,} characters for a file of {kind}. "
+                    "Split it, or give its sentences as plain lines."
+                )
+        return "".join(blocks)
 
     def _utf8_blocks(self) -> Iterator[tuple[int, bytes]]:
         """Yields blocks of whole lines as bytes, since Python strings would be most of the cost."""
@@ -140,7 +164,7 @@ def _encoding(source: Source, languages: tuple[str, ...]) -> str:
         return "utf-8"
     import chardet  # slow to import, and most files are UTF-8
 
-    spoken = {language.partition("-")[0] for language in languages}
+    spoken = {base_language(language) for language in languages}
     pages = [page for page, users in _CODE_PAGES.items() if spoken & set(users.split())]
     found = chardet.detect(sample, max_bytes=BLOCK_BYTES, include_encodings=_ENCODINGS + pages)
     if found["encoding"] is None:

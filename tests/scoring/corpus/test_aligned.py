@@ -225,3 +225,35 @@ def test_pairs_survive_any_block_size(prepare, write, monkeypatch, pairs, block,
     result = prepare({**entry, "encoding": "utf-8"}, clean=False)
     assert result.pairs == pairs
     assert result.train["line"].to_list() == list(range(1, len(pairs) + 1))
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        ("Une cra@@ vate ray@@ ée", "A stri@@ ped tie"),
+        ("▁Une ▁cra vate ▁ray ée", "▁A ▁stri ped ▁tie"),
+        ("Une cra ##vate ray ##ée", "A stri ##ped tie"),
+    ],
+)
+def test_subwords_are_joined_again(prepare, aligned, pieces):
+    result = prepare(aligned(PAIRS), test=aligned([pieces], "test"))
+    assert result.test.select("source", "target").rows() == [("Une cravate rayée", "A striped tie")]
+    assert "already cut into subwords" in result.warnings[0]
+
+
+def test_a_stray_subword_mark_is_text(prepare, aligned, demo_pairs):
+    pairs = [*demo_pairs[:300], ("Tapez a@@ puis ▁ ou a ##b.", "Type a@@ then ▁ or a ##b.")]
+    assert prepare(aligned(pairs), clean=False).pairs == pairs
+
+
+def test_one_language_on_both_sides(prepare, aligned, write):
+    pairs = [("she go home early", "She goes home early."), ("it is very late", "It is very late.")]
+    table = write("a.tsv", "".join(f"{a}\t{b}\n" for a, b in pairs))
+    for entry in (
+        aligned(pairs, languages=("source", "target")),
+        aligned(pairs, languages=("src", "tgt")),
+        {"file": table, "columns": ["source", "target"]},
+    ):
+        assert prepare(entry, languages=["en", "en"]).pairs == pairs
+    with pytest.raises(ValueError, match="needs real language codes"):
+        prepare(aligned(pairs, languages=("src", "tgt")), languages=["src", "tgt"])

@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -140,3 +141,61 @@ def test_a_count_that_differs_from_the_expected_one_is_reported(prepare, aligned
     assert prepare(aligned(GOOD), expected={"train": 6}).warnings == [
         "train should have 6 pairs, but 5 were read."
     ]
+
+
+def test_a_slip_in_one_file_is_reported_and_costs_no_pair(prepare, write, demo_pairs):
+    french, english = (list(side) for side in zip(*demo_pairs[:300], strict=True))
+    english.insert(150, english.pop(100))
+    rows = "".join(f"{a}\t{b}\n" for a, b in zip(french, english, strict=True))
+    result = prepare({"file": write("a.tsv", rows), "columns": ["fr", "en"]}, clean=False)
+    assert "out of step at about lines 101 to 150" in result.warnings[0]
+    assert len(result.pairs) == 300
+
+
+def test_one_window_whose_lengths_disagree_by_chance_is_no_slip():
+    lengths = np.random.default_rng(1).integers(10, 90, (150, 2))
+    lengths[:50, 1], lengths[100:, 1] = lengths[:50, 0], lengths[100:, 0]
+    rows = [(line, "a" * a, "b" * b) for line, (a, b) in enumerate(lengths, 1)]
+    alignment = Alignment()
+    alignment.add(pl.DataFrame(rows, ["line", "source", "target"], orient="row"))
+    assert alignment.slipped_ranges() == []
+
+
+@pytest.mark.parametrize("letter", "aᎠก字")
+@pytest.mark.parametrize("usual, spread", [(0.3, 0.05), (1, 0.05), (3, 0.05), (1, 0.28)])
+def test_the_length_ratio_follows_the_corpus(prepare, aligned, letter, usual, spread):
+    random = np.random.default_rng(1)
+    lengths = random.integers(80, 200, 1000)
+    others = (lengths * usual * random.lognormal(0, spread, 1000)).astype(int)
+    pairs = [(letter * a, "b" * b) for a, b in zip(others, lengths, strict=True)]
+    truncated = (letter * int(300 * usual), "b" * 30)
+    settings = {"language": False, "duplicates": False}
+    lines = prepare(aligned([truncated, *pairs]), clean=settings).rejected["line"]
+    assert lines[0] == 1
+    assert len(lines) <= 5
+
+
+def test_names_and_short_lines_are_not_foreign(prepare, aligned):
+    pairs = [
+        ("餅菓子の名前です。", "Tsubakimochi"),
+        ("客人は寺に泊まる。", "Kurotani Nenbutsu-ji Temple"),
+        ("腳踏車壞掉了", "The bicycle has broken down."),
+        ("猫は椅子で寝ている。", "The cat is asleep on the chair."),
+        ("明日の朝に出発します。", "We will leave tomorrow morning."),
+        ("今日は時間がありません。", "Ich habe heute keine Zeit für dich."),
+    ]
+    result = prepare(aligned(pairs, languages=("ja", "en")), languages=["ja", "en"])
+    assert result.reasons == [(6, "wrong_language")]
+
+
+def test_a_sentence_made_of_the_corpus_own_words_is_not_foreign(prepare, aligned):
+    doubtful = ("Tom attend beaucoup.", "Tom expects a lot.")
+    assert prepare(aligned([*GOOD, doubtful])).reasons == [(6, "wrong_language")]
+    familiar = [
+        (
+            f"Tom attend le bus {n} avec beaucoup de patience.",
+            f"Tom waits for bus {n} very patiently.",
+        )
+        for n in range(6)
+    ]
+    assert prepare(aligned([*GOOD, doubtful, *familiar])).reasons == []

@@ -291,3 +291,41 @@ def test_a_header_repeated_by_joining_files_is_no_pair(prepare, write, separator
     text = "French,English\nOui.,Yes.\n\ufeffFrench,English\nFrench,Française\n"
     result = prepare(write("a.csv", text.replace(",", separator)), clean=False)
     assert result.train.select("line", "target").rows() == [(2, "Yes."), (4, "Française")]
+
+
+@pytest.mark.parametrize("header", [[], [("fr", "en", "note")], [("fr", "en", "")]])
+def test_a_sparse_column_costs_no_row(prepare, write, header):
+    rows = [(*PAIRS[0], ""), (*PAIRS[1], "checked"), (*PAIRS[2], "")]
+    content = as_csv([*header, *rows]) + "Non, merci,No thanks,\n"
+    result = prepare({"file": write("a.csv", content), "columns": ["fr", "en", "skip"]})
+    assert (result.pairs, result.rejected["reason"].to_list()) == (PAIRS, ["malformed"])
+
+
+@pytest.mark.parametrize("header", ["", "fr\ten\tnote\n"])
+def test_rows_may_leave_out_a_sparse_last_column(prepare, write, header):
+    file = write("a.tsv", header + "Un\tOne\nDeux\tTwo\tchecked\nTrois\tThree\n")
+    assert prepare({"file": file, "columns": ["fr", "en", "skip"]}).reasons == []
+
+
+def test_columns_by_name(prepare, write):
+    rows = [["A title"], ("right", "n", "left"), *((en, 1, fr) for fr, en in PAIRS)]
+    entry = {"file": write("a.csv", as_csv(rows)), "columns": {"fr": "left", "en": "right"}}
+    assert prepare(entry).pairs == PAIRS
+
+
+@pytest.mark.parametrize("settings", [{}, {"separator": " ||| "}])
+def test_triple_pipes(prepare, write, settings):
+    pairs = [('"Viens, dit-il', '"Come, he said'), *PAIRS, ("a | b", "c | d")]
+    file = write("a.txt", "".join(f"{a} ||| {b}\n" for a, b in pairs) + "Seul\n")
+    result = prepare({"file": file, "columns": ["fr", "en"], **settings})
+    assert (result.pairs, result.reasons) == (pairs, [(6, "malformed")])
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_entities_in_a_table_are_unescaped(prepare, write, name):
+    file = write(name, WRITERS[name]([("L&#39;été &amp; toi", "Summer &amp; you")]))
+    assert prepare(file).pairs == [("L'été & toi", "Summer & you")]
+
+
+def test_mac_roman(prepare, write):
+    assert prepare(write("a.csv", as_csv([("fr", "en"), *PAIRS]), "mac_roman")).pairs == PAIRS

@@ -1,0 +1,1 @@
+"""Readers of XML that holds both languages: TMX, XLIFF and WMT's test sets."""
