@@ -1,5 +1,6 @@
 """Turns any scorer's raw scores into percentiles, and joins scores to their text."""
 
+from collections.abc import Callable
 from itertools import starmap
 from pathlib import Path
 
@@ -86,8 +87,13 @@ def checked_scores(raw: Path, ids: pl.Series) -> pl.DataFrame:
     return scores if in_order else ids.to_frame().join(scores, on="id", maintain_order="left")
 
 
-def difficulty_table(train: Path, scores: dict[str, Path], output: Path) -> None:
-    """Writes the training pairs, with each scorer's difficulty in a column of its name."""
+def difficulty_table(
+    train: Path,
+    scores: dict[str, Path],
+    output: Path,
+    extend: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone,
+) -> None:
+    """Writes the training pairs, with each scorer's difficulty and any columns that `extend` adds."""
 
     def with_scores(start: int, pairs: pl.DataFrame) -> pl.DataFrame:
         return pairs.with_columns(
@@ -95,4 +101,4 @@ def difficulty_table(train: Path, scores: dict[str, Path], output: Path) -> None
             for name, path in scores.items()
         )
 
-    write_blocks(starmap(with_scores, table_blocks(train)), output)
+    write_blocks(map(extend, starmap(with_scores, table_blocks(train))), output)

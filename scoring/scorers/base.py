@@ -193,6 +193,7 @@ class PretrainedModelScorer(HubModelScorer, TorchScorer):
 class SentenceEncoderScorer(HubModelScorer):
     """A scorer of pairs that runs a sentence-transformers model."""
 
+    scores_new_text = True
     model: str = Field(default=LABSE, min_length=1)
     precision: Literal[Precision, "int8"] = "auto"  # type: ignore[assignment]
 

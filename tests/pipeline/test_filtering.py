@@ -36,3 +36,25 @@ def test_the_trial_with_the_best_dev_bleu_sets_the_cut(shared_folder):
     assert report["time_to_baseline"]["scoring_seconds"] > report["trials"][0]["seconds"]
     best = max(report["trials"], key=lambda trial: trial["dev_bleu"])
     assert report["runs"][1]["pacing"]["final"] == best["percent"] / 100
+
+
+def test_a_users_other_columns_reach_the_difficulty_table(folder):
+    (folder.path / "a.csv").write_text(
+        "url,en,fr,length\nu1,Go.,Va.,007\nu2,,Rien.,1\n\nu3,No.,Non.,\n"
+    )
+    (folder.path / "b.jsonl").write_text('{"en": "Yes.", "fr": "Oui.", "url": "u4", "n": [1]}\n')
+    translation = [{"en": "Hi.", "fr": "Salut."}]
+    pl.DataFrame({"translation": translation, "score": 0.5}).write_parquet(
+        folder.path / "c.parquet"
+    )
+    corpus = {"languages": ["en", "fr"], "train": ["a.csv", "b.jsonl", "c.parquet"]}
+    folder.configure(corpora={"mine": corpus | {"split": {"dev": 0, "test": 0}}}, table=["length"])
+    folder.run("data/mine/difficulty.parquet")
+    table = pl.read_parquet(folder.path / "data/mine/difficulty.parquet", glob=False)
+    assert table.drop("id", "target", "origin", "line").to_dict(as_series=False) == {
+        "source": ["Go.", "No.", "Yes.", "Hi."],
+        "length": [2, 2, 2, 2],
+        "url": ["u1", "u3", "u4", None],
+        "length_input": ["007", "", None, None],
+        "score": [None, None, None, 0.5],
+    }

@@ -64,9 +64,13 @@ def test_two_compressed_files_in_either_order(run, write):
 
 
 def test_other_formats_give_a_tsv(run, tmp_path):
-    pl.DataFrame(PAIRS, ["en", "fr"], orient="row").write_parquet(tmp_path / "crawl.parquet")
+    table = pl.DataFrame(PAIRS, ["en", "fr"], orient="row")
+    table = table.with_columns(line=pl.int_range(5), note=pl.lit("a\tb"), tags=["x", "y"])
+    table.write_parquet(tmp_path / "crawl.parquet")
     output = run("crawl.parquet", *BY_LENGTH)
-    assert pl.read_csv(output / "crawl.tsv", separator="\t").rows() == kept(PAIRS)
+    rows = [f'{en}\t{fr}\t{n}\ta b\t["x", "y"]' for n, (en, fr) in enumerate(PAIRS)]
+    lines = (output / "crawl.tsv").read_text().splitlines()
+    assert lines == ["en\tfr\tline_input\tnote\ttags", *kept(rows)]
 
 
 def test_every_row_is_counted_and_text_stays_text(run, write):

@@ -1,7 +1,8 @@
 """Writes a crawl's kept rows: each line-based input as it was, and any other as a TSV."""
 
 import io
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from itertools import chain, compress, repeat
 from pathlib import Path, PurePosixPath
 
@@ -9,7 +10,10 @@ import numpy as np
 import polars as pl
 
 from gradatim.scoring.corpus.fetch.archives import compressing
+from gradatim.scoring.corpus.other_columns import other_columns
+from gradatim.scoring.corpus.readers.entry import on_one_line
 from gradatim.scoring.corpus.readers.text import BLOCK_BYTES, TextFile
+from gradatim.scoring.corpus.settings import CorpusData
 from gradatim.scoring.exports.sorted_text import write_tsv
 from gradatim.scoring.storage.files import BLOCK_ROWS, SIDES, atomic_path
 from gradatim.scoring.storage.tables import table_blocks
@@ -56,9 +60,25 @@ def _line_verdicts(rows: pl.DataFrame) -> Iterator[bool]:
 
 
 def write_kept_tsv(
-    train: Path, is_kept: pl.Series, languages: tuple[str, str], output: Path
+    corpus: CorpusData, paths: Mapping[str, Path], train: Path, is_kept: pl.Series, output: Path
 ) -> None:
-    with atomic_path(output) as scratch, scratch.open("wb") as stream:
-        write_tsv(pl.DataFrame([languages], SIDES, orient="row"), stream)
-        for start, block in table_blocks(train, *SIDES):
-            write_tsv(block.filter(is_kept[start : start + len(block)]), stream)
+    """Writes the kept pairs and the input's further columns, under a header."""
+    with (
+        other_columns(corpus, paths, train.parent) as add_columns,
+        atomic_path(output) as scratch,
+        scratch.open("wb") as stream,
+    ):
+        for start, block in table_blocks(train, *SIDES, "origin", "line"):
+            kept = block.filter(is_kept[start : start + len(block)])
+            rows = add_columns(kept.rename(dict(zip(SIDES, corpus.languages, strict=True))))
+            rows = pl.DataFrame(map(_as_cells, rows.drop("origin", "line")))
+            if start == 0:
+                write_tsv(on_one_line(pl.Series(rows.columns)).to_frame().transpose(), stream)
+            write_tsv(rows, stream)
+
+
+def _as_cells(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
+        values = (json.dumps(value, ensure_ascii=False, default=str) for value in column.to_list())
+        column = pl.Series(column.name, values, pl.String)
+    return on_one_line(column.cast(pl.String))

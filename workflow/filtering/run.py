@@ -56,7 +56,7 @@ def filter_corpus(corpus: CorpusData, filtering: Filtering, output: Path) -> Non
         for file, name in zip(files, names, strict=False):
             copy_kept_lines(file, _rows(tables, is_kept), output / name)
         if not files:
-            write_kept_tsv(train, is_kept, corpus.languages, output / names[0])
+            write_kept_tsv(corpus, paths, train, is_kept, output / names[0])
         write_blocks(_rejected_pairs(tables, verdicts), output / REJECTED)
         about = {
             "files": names,

@@ -1,8 +1,8 @@
 """What a scorer's name in a target stands for: a built-in kind with its settings, or a user's rule."""
 
 from gradatim.scoring.errors import InputError, unknown
-from gradatim.scoring.scorers.chain import Chain
 from gradatim.scoring.scorers.base import NeuralScorer, Scorer
+from gradatim.scoring.scorers.chain import Chain
 from gradatim.scoring.scorers.registry import built_in_scorers
 from gradatim.scoring.scorers.reverse import Reverse
 from gradatim.workflow.jobs import paths

@@ -5,8 +5,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gradatim.scoring.corpus.settings import CorpusData
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.base import Job, OptionalPath, Settings
+from gradatim.workflow.jobs.corpus import PrepareJob
 from gradatim.workflow.jobs.store import StoredResult
 from gradatim.workflow.jobs.stored_scores import SCORES, keep_earlier_scores, stored_scores
 from gradatim.workflow.settings.config import ScorerSettings
@@ -133,15 +135,24 @@ class DifficultyTableJob(Job):
     train: Path
     table: Path
     columns: dict[str, Path]
+    definition: CorpusData
+    files: dict[str, Path]
 
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
-        return {"columns": plan.scorers.table_columns(wildcards.corpus)}
+        columns = plan.scorers.table_columns(wildcards.corpus)
+        return {"columns": columns, **PrepareJob.settings(plan, wildcards)}
+
+    @classmethod
+    def user_files(cls, plan: Plan, wildcards: Any) -> list[str]:
+        return PrepareJob.user_files(plan, wildcards)
 
     def run(self) -> None:
+        from gradatim.scoring.corpus.other_columns import other_columns
         from gradatim.scoring.curriculum.ranking import difficulty_table
 
-        difficulty_table(self.train, self.columns, self.table)
+        with other_columns(self.definition, self.files, self.table.parent) as add_columns:
+            difficulty_table(self.train, self.columns, self.table, add_columns)
 
 
 class ShardsJob(Job):

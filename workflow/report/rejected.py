@@ -13,6 +13,7 @@ EXAMPLES = 3
 REASONS = {
     "malformed": "the row is not a pair",
     "invalid_bytes": "it has bytes that its file's encoding does not allow",
+    "unconfirmed": "its file marks the translation as a draft",
     "empty": "a side is empty",
     "too_long": "a side is over the limit of words or characters",
     "long_word": "a word is over the limit of characters",

@@ -163,6 +163,7 @@ rule difficulty_table:
     input:
         scores=lambda w: list(plan.scorers.table_columns(w.corpus).values()),
         train=paths.TRAIN,
+        built=corpus_files,
         changes=changes(DifficultyTableJob, paths.DIFFICULTY),
     output:
         table=paths.DIFFICULTY,

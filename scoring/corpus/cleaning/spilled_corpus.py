@@ -1,12 +1,14 @@
-"""A corpus between reading and writing. Its text waits on disk; memory holds 42 bytes a pair at most."""
+"""A corpus between reading and writing. Its text waits on disk; memory holds 46 bytes a pair at most."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import polars as pl
 
+from gradatim.scoring.corpus.cleaning import own_words
 from gradatim.scoring.corpus.cleaning.entry_checks import EvenSample
-from gradatim.scoring.corpus.cleaning.language_id import can_judge, foreign_pairs
+from gradatim.scoring.corpus.cleaning.language_id import can_judge, foreign_ids
+from gradatim.scoring.corpus.cleaning.length_ratio import LENGTHS, LengthRatio, byte_lengths
 from gradatim.scoring.corpus.cleaning.rules import (
     HASHES,
     KEYS,
@@ -19,19 +21,28 @@ from gradatim.scoring.corpus.cleaning.rules import (
     with_keys,
     with_pair_reasons,
 )
+from gradatim.scoring.corpus.languages import base_language
 from gradatim.scoring.corpus.noise import STRETCH_PAIRS, spoiled
 from gradatim.scoring.corpus.readers.entry import tidy
+from gradatim.scoring.corpus.readers.references import with_other_references
 from gradatim.scoring.corpus.settings import CorpusData, Noise
 from gradatim.scoring.corpus.split import PART, linked_groups, split_off
-from gradatim.scoring.storage.blocks import map_in_threads, rechunked
+from gradatim.scoring.curriculum.shard_folder import OTHER_REFERENCES
+from gradatim.scoring.storage.blocks import map_in_threads, rechunked, summed_counts
 from gradatim.scoring.storage.external_sort import Spill, Spilled
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.storage.hashing import pair_hashes
 from gradatim.scoring.storage.tables import PAIR_COLUMNS
+from gradatim.scoring.text.words import sentence_keys
 
 IS_KEPT = pl.col("reason").is_null()
 IS_TRAIN = pl.col("part") == "train"
 _SPLIT_HASH = "split_hash"
+
+
+def _with_references_normalised(pairs: pl.DataFrame) -> pl.DataFrame:
+    each = pl.element().map_batches(normalised, pl.String, is_elementwise=True)
+    return pairs.with_columns(pl.col(OTHER_REFERENCES).list.eval(each))
 
 
 class SpilledCorpus:
@@ -39,6 +50,11 @@ class SpilledCorpus:
         # A row for each id: `part`, `reason`, and the hashes that the settings call for.
         self.facts = pl.DataFrame()
         self._corpus, self._spill, self._cleaning = corpus, spill, corpus.clean
+        if len(set(map(base_language, corpus.languages))) == 1:
+            # A sentence that needs no correcting or simplifying is a pair like any other.
+            self._cleaning = corpus.clean.model_copy(update={"copies": False})
+        # The sentence keys of the references after the first, in the parts that have any.
+        self.reference_keys: dict[str, pl.Series] = {}
         self._blocks: list[tuple[range, Spilled]] = []
         sizes = {part: getattr(corpus.split, part) for part in ("test", "dev")}
         self._sizes = {
@@ -48,6 +64,8 @@ class SpilledCorpus:
         self._has_keys = bool(corpus.clean.copies or is_compared or self._sizes or has_synthetic)
         # A sample of the training pairs, and the first id that `clean` has not seen yet.
         self._sample, self._first_new = EvenSample(), 0
+        # Measured once, so that noise and synthetic pairs are held to the real ones' ratio.
+        self.length_ratio: LengthRatio | None = None
 
     def add(
         self,
@@ -59,10 +77,12 @@ class SpilledCorpus:
         """Adds an entry's pairs and returns their number. `watch` sees each block before it is normalised."""
 
         def take(block: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, Spilled]:
-            pairs = tidied = tidy(block, unescape)
+            tidied = tidy(block, unescape)
+            pairs = tidied = tidied if part == "train" else with_other_references(tidied)
             if self._cleaning.normalise:
                 pairs = pairs.with_columns(normalised(pairs[side]) for side in SIDES)
-            spilled = self._spill.put(pairs.select(*SIDES, "origin", "line"))
+                pairs = pairs if part == "train" else _with_references_normalised(pairs)
+            spilled = self._spill.put(pairs.drop("reason"))
             return tidied, self._facts_of(pairs, part), spilled
 
         first = len(self.facts)
@@ -71,9 +91,16 @@ class SpilledCorpus:
                 watch(tidied)
             if part == "train":
                 self._sample.add(tidied)
+            else:
+                self._note_references(part, tidied[OTHER_REFERENCES])
             self._blocks.append((range(len(self.facts), len(self.facts) + len(facts)), spilled))
             self.facts.vstack(facts, in_place=True)
         return len(self.facts) - first
+
+    def _note_references(self, part: str, references: pl.Series) -> None:
+        keys = sentence_keys(references.explode().drop_nulls())
+        if len(keys):
+            self.reference_keys[part] = pl.concat([self.reference_keys.get(part, keys[:0]), keys])
 
     def _facts_of(self, pairs: pl.DataFrame, part: str) -> pl.DataFrame:
         pairs = with_keys(pairs) if self._has_keys else pairs
@@ -87,7 +114,8 @@ class SpilledCorpus:
         else:  # a given dev or test set never loses a line
             pairs = pairs.with_columns(reason=pl.lit(None, REASON))
         keys = KEYS if self._has_keys else ()
-        return pairs.select(pl.lit(part, PART).alias("part"), "reason", *keys, *hashes)
+        lengths = byte_lengths() if self._cleaning.max_ratio else []
+        return pairs.select(pl.lit(part, PART).alias("part"), "reason", *keys, *hashes, *lengths)
 
     def spoil(self, noise: Noise) -> int:
         """Rejects the pairs that get noise, adds their spoiled copies, and returns their number."""
@@ -101,8 +129,7 @@ class SpilledCorpus:
         kept = self.pairs(self.facts.select(IS_TRAIN & IS_KEPT).to_series())
         blocks = filter(len, map(changed, rechunked(kept, STRETCH_PAIRS)))
         count = self.add(blocks, "train", unescape=False)
-        is_original = pl.repeat(False, len(self.facts), eager=True)
-        self.facts = reject(self.facts, "spoiled", is_original.scatter(pl.concat(originals), True))
+        self.facts = reject(self.facts, "spoiled", self._among(pl.concat(originals)))
         return count
 
     def begin_synthetic(self) -> None:
@@ -114,18 +141,28 @@ class SpilledCorpus:
         """Runs the steps that compare pairs, and `language`, on the new pairs. Returns any warnings."""
         facts, settings = self.facts, self._cleaning
         is_new = IS_TRAIN & (pl.int_range(pl.len(), dtype=pl.UInt32) >= self._first_new)
-        if settings.duplicates:
-            among = facts.select(IS_TRAIN & IS_KEPT).to_series()
-            facts = reject(facts, "duplicate", is_repeat(facts, among))
+        is_open = facts.select(IS_TRAIN & IS_KEPT).to_series()
+        repeats = is_repeat(facts, is_open) if settings.duplicates else pl.lit(False)
+        if settings.max_ratio:
+            self.length_ratio = self.length_ratio or LengthRatio.fit(
+                facts.select(LENGTHS).filter(is_open & ~repeats), settings.max_ratio
+            )
+            facts = reject(facts, "length_ratio", is_new & self.length_ratio.is_exceeded())
+        facts = reject(facts, "duplicate", repeats)
         if settings.overlap and len(held_out := facts.filter(~IS_TRAIN)):
-            facts = reject(facts, "overlap", is_new & shares_a_sentence(held_out))
+            references = (
+                pl.col(KEYS[1]).is_in(keys.implode()) for keys in self.reference_keys.values()
+            )
+            is_held_out = pl.any_horizontal(shares_a_sentence(held_out), *references)
+            facts = reject(facts, "overlap", is_new & is_held_out)
         self.facts = facts
         warnings = list(self._reject_foreign(is_new & IS_KEPT)) if settings.language else []
         self._first_new = len(facts)
         return warnings
 
-    def forget_exact_hashes(self) -> None:
-        self.facts = self.facts.drop(HASHES, strict=False)
+    def end_cleaning(self) -> None:
+        """Frees the facts that only cleaning needs."""
+        self.facts = self.facts.drop(*HASHES, *LENGTHS, strict=False)
 
     def _reject_foreign(self, is_judged: pl.Expr) -> Iterator[str]:
         languages = {}
@@ -139,10 +176,27 @@ class SpilledCorpus:
                 )
         wanted = self.facts.select(is_judged).to_series()
         if languages and wanted.any():
-            blocks = (block.select(list(languages)) for block in self.pairs(wanted))
-            verdicts = pl.concat(foreign_pairs(blocks, languages, int(wanted.sum())))
-            is_foreign = wanted.clone().scatter(wanted.arg_true(), verdicts)
-            self.facts = reject(self.facts, "wrong_language", is_foreign)
+            blocks = (block.select("id", *languages) for block in self.pairs(wanted))
+            for side, ids in foreign_ids(blocks, languages, int(wanted.sum())).items():
+                if len(ids):
+                    is_foreign = self._among(self._lacking_own_words(side, ids, wanted))
+                    self.facts = reject(self.facts, "wrong_language", is_foreign)
+
+    def _lacking_own_words(self, side: str, suspects: pl.Series, judged: pl.Series) -> pl.Series:
+        """The ids of those suspects that are not made of the words of the other `judged` pairs."""
+        is_suspect, ids = self._among(suspects), judged.arg_true()
+        sample = self._among(ids.gather_every(len(ids) // own_words.SAMPLE_PAIRS + 1))
+        counts = summed_counts(
+            own_words.word_counts(block[side], is_suspect.gather(block["id"]))
+            for block in self.pairs(sample)
+        )
+        return pl.concat(
+            block["id"].filter(~own_words.has_own_words(block[side], counts))
+            for block in self.pairs(is_suspect)
+        )
+
+    def _among(self, ids: pl.Series) -> pl.Series:
+        return pl.repeat(False, len(self.facts), eager=True).scatter(ids, True)
 
     def split(self) -> None:
         if not self._sizes:
@@ -155,7 +209,7 @@ class SpilledCorpus:
         parts = split_off(groups, self.facts[_SPLIT_HASH].filter(is_open).to_numpy(), self._sizes)
         self.facts = self.facts.with_columns(self.facts["part"].scatter(is_open.arg_true(), parts))
 
-    def pairs(self, is_wanted: pl.Series) -> Iterator[pl.DataFrame]:
+    def pairs(self, is_wanted: pl.Series, *more_columns: str) -> Iterator[pl.DataFrame]:
         """Blocks of the wanted pairs' columns and `reason`. The first may be empty."""
         reasons = self.facts["reason"]
 
@@ -164,7 +218,7 @@ class SpilledCorpus:
             pairs = self._spill.get(block[1]).with_columns(
                 id=pl.int_range(ids.start, ids.stop), reason=reasons[rows].cast(pl.String)
             )
-            return pairs.filter(is_wanted[rows]).select(*PAIR_COLUMNS, "reason")
+            return pairs.filter(is_wanted[rows]).select(*PAIR_COLUMNS, "reason", *more_columns)
 
         wanted = [each for each in self._blocks if is_wanted[each[0].start : each[0].stop].any()]
         return map_in_threads(fetch, wanted or self._blocks[:1])
