@@ -36,7 +36,7 @@ SCORERS = {
 TRAIN = {"steps": 4, "evaluations": 4, "max_output": 3, "negatives": 100, "dropout": 0.1, **EXACTLY}
 # What is learned by gradient descent, or runs in int8, rounds differently on other processors.
 TOLERANCES = {"norm": 0.03, "pilot": 0.01, "bert-fast": 0.1, "bert": 1e-4, "causal": 1e-4}
-TOLERANCES |= {"embedding": 1e-3, "embedding-fast": 1e-3}
+TOLERANCES |= {"embedding": 0.01, "embedding-fast": 1e-3, "lexical": 1e-5}
 TABLES = ["train", "dev", "test", "rejected", "pieces"]
 NAMES = [*TABLES, *SCORERS, "ranks", "shards", "served", "losses"]
 

@@ -1,4 +1,4 @@
-from math import exp, log, sqrt
+from math import exp, sqrt
 
 import numpy as np
 import pytest
@@ -12,16 +12,20 @@ from gradatim.scoring.scorers.lexical import Lexical
 sentences = st.lists(st.integers(0, 3), max_size=5)
 
 
-def by_the_book(ratios, source, target):
-    """Each side's ratios, and the links, a word at a time."""
-    near = [
+def closeness(source, target):
+    return np.array(
         [
-            exp(-4 * abs((i + 0.5) / len(source) - (j + 0.5) / len(target)))
-            for j in range(len(target))
+            [
+                exp(-4 * abs((i + 0.5) / len(source) - (j + 0.5) / len(target)))
+                for j in range(len(target))
+            ]
+            for i in range(len(source))
         ]
-        for i in range(len(source))
-    ]
-    near, found = np.array(near), ratios[np.ix_(source, target)]
+    )
+
+
+def links_by_the_book(ratios, source, target):
+    near, found = closeness(source, target), ratios[np.ix_(source, target)]
     of_source = [0.1 + 0.9 * np.average(found[i], weights=near[i]) for i in range(len(source))]
     of_target = [
         0.1 + 0.9 * np.average(found[:, j], weights=near[:, j]) for j in range(len(target))
@@ -29,7 +33,21 @@ def by_the_book(ratios, source, target):
     links = np.zeros_like(ratios)
     for (i, j), weight in np.ndenumerate(near * found * sqrt(near.size) / near.sum()):
         links[source[i], target[j]] += weight / sqrt(of_source[i] * of_target[j])
-    return [-np.log(side).mean() for side in (of_source, of_target)], links
+    return links
+
+
+def unmatched_by_the_book(counts, side, other):
+    """Word 3 is punctuation."""
+    near, matches = closeness(side, other), []
+    for i, word in enumerate(side):
+        strengths = [
+            max(0, counts[word, each] - 0.5)
+            / sqrt((counts[word].sum() + 2) * (counts[:, each].sum() + 2))
+            for each in other
+        ]
+        if word != 3 or i == len(side) - 1:
+            matches.append(max(near[i] * strengths) ** (1 / 3))
+    return 1 - np.mean(matches)
 
 
 @given(st.lists(st.tuples(sentences, sentences), min_size=1, max_size=20))
@@ -38,10 +56,19 @@ def test_batches_give_what_one_pair_at_a_time_does(pairs):
     ratios = counts * counts.sum() / np.outer(counts.sum(1) + 2, counts.sum(0) + 2)
     aligner = word_alignment.Aligner((4, 4))
     aligner.learn(counts)
-    expected = [by_the_book(ratios, *pair) if all(pair) else ([log(10)] * 2, 0) for pair in pairs]
     sides = [Sentences.from_lists(side) for side in zip(*pairs, strict=True)]
-    assert aligner.costs(*sides) == pytest.approx(np.array([c for c, _ in expected]).T, abs=1e-5)
-    assert aligner.expected_links(*sides) == pytest.approx(sum(n for _, n in expected), abs=1e-4)
+    links = sum(links_by_the_book(ratios, *pair) for pair in pairs if all(pair))
+    assert aligner.expected_links(*sides) == pytest.approx(links, abs=1e-4)
+
+    expected = [
+        [unmatched_by_the_book(counts, *pair), unmatched_by_the_book(counts.T, *pair[::-1])]
+        if all(pair)
+        else [1, 1]
+        for pair in pairs
+    ]
+    strengths, is_content = word_alignment.link_strengths(counts), [np.arange(4) != 3] * 2
+    found = word_alignment.unmatched_shares(strengths, sides, is_content)
+    assert pytest.approx(np.array(expected), abs=1e-5) == found.T
 
 
 def test_false_pairs_are_the_hardest(score, demo_pairs):
@@ -55,7 +82,27 @@ def test_a_cut_target_leaves_the_source_unexplained(score, demo_pairs):
     sources, targets = map(list, zip(*demo_pairs, strict=True))
     sources[0] = " ".join(sources[:3])
     cut = score(Lexical(), source=sources, target=targets).row(0, named=True)
-    assert cut["difficulty"] - 0.5 > cut["source_score"] > cut["target_score"]
+    assert cut["difficulty"] - 0.1 > cut["source_score"] > cut["target_score"]
+
+
+def test_a_recurring_list_whose_sides_do_not_match_is_hard(score, demo_pairs):
+    tags = [("zinc", "tin"), ("plomb", "lead"), ("cuivre", "copper"), ("fer", "iron")]
+    tags += [("laiton", "brass"), ("acier", "steel"), ("argent", "silver"), ("or", "gold")]
+    random = np.random.default_rng(1)
+    sides = [
+        [", ".join(random.permutation(words)[:4]) for _ in range(200)] + list(true)
+        for words, true in zip(zip(*tags, strict=True), zip(*demo_pairs, strict=True), strict=True)
+    ]
+    scores = score(Lexical(), source=sides[0], target=sides[1])["difficulty"]
+    assert scores[:200].median() > scores[200:].quantile(0.8)
+
+
+def test_numbers_that_differ_count_in_any_script(score, demo_pairs):
+    sources, targets = map(list, zip(*demo_pairs, strict=True))
+    sources += [f"7351 {sources[0]}"] * 3
+    targets += [f"{number} {targets[0]}" for number in ("7351", "۷۳۵۱", "7352")]
+    same, persian, other = score(Lexical(), source=sources, target=targets)["difficulty"][-3:]
+    assert [persian, other] == pytest.approx([same, same + 0.15 * 2 / 3])
 
 
 def test_case_and_order_change_no_score(score, demo_pairs):

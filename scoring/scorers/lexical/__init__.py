@@ -1,4 +1,4 @@
-"""`lexical`: how badly each side's words are explained by the other's. It finds false pairs in seconds."""
+"""`lexical`: how much of each side has no translation on the other. It finds false pairs in seconds."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Lexical(Scorer):
+    version = 2
+
     kind: Literal["lexical"] = "lexical"
     sample: int = Field(default=200_000, ge=1, le=5_000_000)
     seed: int = 1

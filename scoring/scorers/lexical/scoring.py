@@ -1,6 +1,9 @@
 """Learns `lexical`'s word alignment and length model from a sample, and scores pairs by them."""
 
+import sys
+import unicodedata
 from collections.abc import Callable, Iterable
+from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -9,14 +12,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gradatim.scoring.curriculum.sentences import Sentences
-from gradatim.scoring.models.word_alignment import ROUNDS, Aligner
+from gradatim.scoring.models.word_alignment import ROUNDS, Aligner, link_strengths, unmatched_shares
 from gradatim.scoring.scorers.inputs import Pairs
 from gradatim.scoring.scorers.lexical import Lexical
 from gradatim.scoring.storage.blocks import map_in_threads, summed_counts
 from gradatim.scoring.storage.files import SIDES, read_json, write_json
 from gradatim.scoring.storage.hashing import pair_hashes, sample_by_hash
 from gradatim.scoring.storage.tables import map_table
+from gradatim.scoring.text.rewrite import rewrite_matching
 from gradatim.scoring.text.tokens import Tokenised
+from gradatim.scoring.text.words import WORD_CHARACTERS
 
 # A word's first letters stand for it, so that its forms share their counts.
 STEM_LETTERS = 5
@@ -25,7 +30,9 @@ MOST_STEMS, LEAST_COUNT = 4095, 4
 MOST_WORDS = 500  # the cost is the product of the two lengths
 LEAST_SPREAD = 0.2  # so that a regular corpus does not magnify a small gap
 LEARNED_PAIRS = 100_000  # at a time
-_MODEL, _RATIOS = "model.json", "ratios.npy"
+# What the lengths and the numbers add to the difficulty, beside the words' share of at most 1.
+LENGTH_WEIGHT, NUMBER_WEIGHT = 0.2, 0.15
+_MODEL, _STRENGTHS = "model.json", "strengths.npy"
 
 
 def fit(settings: Lexical, pairs: Pairs) -> None:
@@ -43,27 +50,48 @@ def fit(settings: Lexical, pairs: Pairs) -> None:
     blocks = [_numbered(block, known) for block in stemmed]
     aligner = Aligner(np.ones((len(known[0]) + 1, len(known[1]) + 1), dtype=np.float32))
     for _ in range(ROUNDS):
-        links = map_in_threads(lambda block: aligner.expected_links(*block), blocks)
-        aligner.learn(sum(links, start=next(links)))
+        by_block = map_in_threads(lambda block: aligner.expected_links(*block), blocks)
+        aligner.learn(links := sum(by_block, start=next(by_block)))
 
-    np.save(pairs.fitted / _RATIOS, aligner.ratios)
+    np.save(pairs.fitted / _STRENGTHS, link_strengths(links))
     stems = [each.to_list() for each in known]
     write_json(pairs.fitted / _MODEL, {"stems": stems, "lengths": _LengthModel.of(sample)})
 
 
 def block_scorer(pairs: Pairs) -> Callable[[pl.DataFrame], pl.DataFrame]:
-    model, aligner = read_json(pairs.fitted / _MODEL), Aligner(np.load(pairs.fitted / _RATIOS))
+    model, strengths = read_json(pairs.fitted / _MODEL), np.load(pairs.fitted / _STRENGTHS)
     known = [pl.Series(stems, dtype=pl.String) for stems in model["stems"]]
     lengths = _LengthModel(*model["lengths"])
+    # Punctuation is left out: two lists share their commas, whatever they list.
+    is_content = [np.append(True, stems.str.contains(f"[{WORD_CHARACTERS}]")) for stems in known]
 
     def scored(block: pl.DataFrame) -> pl.DataFrame:
         sides = _numbered((_stemmed(block[side]) for side in SIDES), known)
-        source, target = aligner.costs(*sides)
+        source, target = unmatched_shares(strengths, sides, is_content)
         mean_words = np.maximum(1, (sides[0].lengths + sides[1].lengths) / 2)
-        difficulty = np.maximum(source, target) + lengths.costs(block) / mean_words
+        difficulty = np.maximum(source, target) + LENGTH_WEIGHT * lengths.costs(block) / mean_words
+        difficulty += NUMBER_WEIGHT * _unshared_numbers(block)
         return block.select(difficulty=difficulty, source_score=source, target_score=target)
 
     return scored
+
+
+def _unshared_numbers(pairs: pl.DataFrame) -> NDArray[np.float64]:
+    """The share of each pair's numbers that only one side has. Most numbers are too rare to be learned."""
+    in_ascii = (
+        rewrite_matching(pairs[side], r"[\d--0-9]", lambda some: some.str.replace_many(_digits()))
+        for side in SIDES
+    )
+    source, target = (side.str.extract_all("[0-9]+").list.unique() for side in in_ascii)
+    unshared = source.list.set_symmetric_difference(target).list.len()
+    return (unshared / (source.list.len() + target.list.len() + 1)).to_numpy()
+
+
+@cache
+def _digits() -> dict[str, str]:
+    """Maps the digits of every script to 0 to 9."""
+    digits = filter(str.isdecimal, map(chr, range(sys.maxunicode + 1)))
+    return {digit: str(unicodedata.decimal(digit)) for digit in digits}
 
 
 def _stemmed(sentences: pl.Series) -> Tokenised:
