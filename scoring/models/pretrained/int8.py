@@ -30,8 +30,8 @@ class Int8Linear(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         inputs = inputs - self._usual
         scales, zero = _scales(inputs, INPUT_TOP), INPUT_TOP + 1
-        # The cast cuts off, so adding a half rounds.
-        rounded = inputs.mul_(scales.reciprocal()).add_(zero + 0.5).to(torch.uint8)
+        # The cast cuts off, so adding a half rounds. It is three times as fast by way of 16 bits.
+        rounded = inputs.mul_(scales.reciprocal()).add_(zero + 0.5).to(torch.int16).to(torch.uint8)
         inputs_and_weights = rounded, 1.0, zero, self._packed, self._scales, self._zeros
         products = torch.ops.onednn.qlinear_pointwise(
             *inputs_and_weights, None, 1.0, 0, torch.float32, "none", [], ""

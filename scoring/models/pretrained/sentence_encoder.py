@@ -20,7 +20,7 @@ from gradatim.scoring.models.pretrained.base import NOT_FINITE, Window, equal_le
 from gradatim.scoring.models.pretrained.loading import LoadedModel, NetworkOptions, loading
 from gradatim.scoring.models.pretrained.sentence_modules import SentenceModules
 
-BATCH_PIECES = {"cpu": 512, "gpu": 16_384}
+BATCH_PIECES = {"cpu": 384, "gpu": 16_384}
 # Anything longer is not a sentence, and its start says enough about it.
 MOST_CHARACTERS = 10_000
 _ROLE = "sentence encoder"
