@@ -37,11 +37,11 @@ class PieceMatcher:
         self, pieces: list[int], spellings: Sequence[str | None], vectors: NDArray[np.float32]
     ) -> None:
         """Takes new pieces' unit vectors. The unknown piece has no spelling, and matches nothing."""
+        if not self._count:
+            # Rows are filled from the top, and the rest take no memory until they are written.
+            self._vectors = np.empty((len(self._rows), vectors.shape[1]), np.float32)
         rows = self._count + np.arange(len(pieces))
         self._count += len(pieces)
-        if self._count > len(self._vectors):
-            spare = self._count // 4
-            self._vectors = np.resize(self._vectors, (self._count + spare, vectors.shape[1]))
         self._rows[pieces], self._vectors[rows] = rows, vectors
         for piece, row, spelling in zip(pieces, rows, spellings, strict=True):
             if spelling is None:

@@ -228,7 +228,7 @@ def test_a_model_that_cannot_be_reproduced_is_refused(score, tmp_path, name, old
 
 
 def test_a_plain_transformer_is_refused(score, model):
-    with pytest.raises(InputError, match=r"has no modules\.json"):
+    with pytest.raises(InputError, match=r"found no modules\.json"):
         score(exact(Embedding, model.removesuffix("model") + "plain"), **PAIRS)
 
 

@@ -31,9 +31,10 @@ class SentenceEncoder(LoadedModel):
     needed_part = "layers"
 
     def __init__(self, settings: NetworkOptions) -> None:
-        super().__init__(settings, transformers.AutoModel, _ROLE)
+        # First, so that an unfit model is refused before its weights are downloaded.
         with loading(settings.model, _ROLE):
             self._modules = SentenceModules.read(settings.model)
+        super().__init__(settings, transformers.AutoModel, _ROLE)
         if self.model.config.is_encoder_decoder or not self.tokenizer.is_fast:
             raise InputError(
                 f"gradatim cannot run '{settings.model}': it needs a model that is an encoder "

@@ -61,7 +61,8 @@ class SentenceModules:
         listed = _read_json(source, "modules.json")
         if not listed:
             raise InputError(
-                f"'{source}' is not a sentence-transformers model: it has no modules.json."
+                f"found no modules.json in '{source}'. Give the folder of a sentence-transformers model, "
+                "or the name of one on a hub that can be reached."
             )
         kinds = [module["type"].rpartition(".")[2] for module in listed]
         is_usual = kinds[:2] == ["Transformer", "Pooling"] and not listed[0]["path"]
