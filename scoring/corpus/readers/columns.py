@@ -89,11 +89,13 @@ def _advice(width: int, languages: tuple[str, str], is_named: bool) -> str:
     source, target = ("source", "target") if languages[0] == languages[1] else languages
     if is_named:
         return f"Name the two to read, as in `columns: {{{source}: NAME, {target}: NAME}}`."
-    listed = ", ".join(["skip"] * min(width - 2, 8) + [source, target])
-    return (
-        f"List the languages in file order{', with `skip` for the others' * (width > 2)}, as in "
-        f"`columns: [{listed}]`, and add `header: true` if the first row is a header."
+    # An example of wider rows would be copied, and might name the wrong columns.
+    how = (
+        f"the languages in file order, as in `columns: [{source}, {target}]`"
+        if width == 2
+        else f"all {width} under `columns` in file order, each as {source}, {target} or skip"
     )
+    return f"List {how}, and add `header: true` if the first row is a header."
 
 
 def with_checked_roles(

@@ -15,7 +15,9 @@ from gradatim.scoring.corpus.settings import Entry
 from gradatim.scoring.errors import InputError
 
 _LANGUAGE = re.compile(r'(?m)^(?:msgstr )?"Language: *([^\s\\"@.]+)')
-_MESSAGE_END = re.compile(r'(?m)^msgstr.*\n(?:".*\n)*+(?!msgstr)')
+_MESSAGE_END = re.compile(r'(?m)^msgstr.*\n(?:\s*".*\n)*+(?!\s*msgstr)')
+# Babel would take any last character of a line for its closing quote.
+_BROKEN_LINE = re.compile(r'(?m)^[ \t]*+(?!#|$|(msg[\w\[\]]+[ \t]*)?".*"[ \t]*$).*')
 # Babel reads a catalogue whole, so it is given a stretch at a time, under a header that lets a
 # message have as many plural forms as any language has.
 _HEADER = ['msgid ""', r'msgstr "Plural-Forms: nplurals=6; plural=0;\n"', ""]
@@ -62,15 +64,14 @@ def _messages(file: TextFile) -> Iterator[tuple[int, Message]]:
 
 
 def _parsed(file: TextFile, first_line: int, text: str) -> list[tuple[int, Message]]:
+    if broken := _BROKEN_LINE.search(text):
+        line = first_line + text.count("\n", 0, broken.start())
+        raise InputError(f"{file}, line {line:,}, is not part of a PO message: {broken[0][:60]}")
     offset = first_line - len(_HEADER) - 1
     lines = _OWN_HEADER.sub(f'msgid "{_HEADER_ID}"', text).split("\n")
     try:
         catalogue = read_po([*_HEADER, *lines], ignore_obsolete=True, abort_invalid=True)
-    except PoFileError as error:
-        raise InputError(
-            f"{file}, line {offset + error.lineno + 1:,}, is not part of a PO message: {error.line[:60]}"
-        ) from error
-    except ValueError as error:
+    except (PoFileError, ValueError) as error:
         raise InputError(f"{file} cannot be read as a PO file: {error}") from error
     return [(offset + (message.lineno or 0), message) for message in catalogue if message.id]
 

@@ -87,6 +87,8 @@ def test_po_in_another_language_or_with_a_stray_line_stops(prepare, write):
         prepare(write("a.po", PO), languages=["de", "en"])
     with pytest.raises(InputError, match="line 12, is not part of a PO message"):
         prepare(write("a.po", PO.replace('\nmsgid "One', 'oops\nmsgid "One')))
+    with pytest.raises(InputError, match="line 26, is not part of a PO message"):
+        prepare(write("a.po", PO.replace('"Oui."', '"Oui.')))
 
 
 def test_po_that_names_no_language_needs_columns_unless_one_is_english(prepare, write):
