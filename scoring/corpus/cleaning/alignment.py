@@ -1,8 +1,8 @@
 """Finds stretches where two files with equal line counts are out of step.
 
-A sentence and its translation agree in length, and in being a question. Over a window of lines that
-agreement is strong, and a slip of even one line takes it to about zero. It also sinks
-by chance, as in a list of names, so a window on its own counts only if a shift of a few lines restores it.
+A sentence and its translation agree in length, in being a question, and in their numbers. Over a window
+of lines that agreement is strong, and a slip of even one line takes it to about zero. It also sinks by
+chance, as in a list of names, so a window on its own counts only if a shift of a few lines restores it.
 """
 
 import polars as pl
@@ -15,7 +15,7 @@ LEAST_CORRELATION = 0.4
 # Word lists, and corpora sorted by length, say too little through their lengths.
 LEAST_MEAN_BYTES = 16
 LEAST_LOG_LENGTH_SPREAD = 0.22
-LEAST_QUESTIONS = 6
+LEAST_QUESTIONS = LEAST_NUMBERS = 6
 SHIFTS = (-3, -2, -1, 1, 2, 3)
 LEAST_SHIFTED_CORRELATION = 0.6
 
@@ -30,7 +30,11 @@ class Alignment:
     def add(self, pairs: pl.DataFrame) -> None:
         lengths = [pl.col(side).str.len_bytes().alias(f"{side}_length") for side in SIDES]
         asks = [pl.col(side).str.contains("[?？؟]").alias(f"{side}_asks") for side in SIDES]
-        signals = pairs.select("line", *lengths, *asks).filter(
+        numbers = [
+            pl.col(side).str.extract("[0-9]{2,9}", 0).cast(pl.UInt32).alias(f"{side}_number")
+            for side in SIDES
+        ]
+        signals = pairs.select("line", *lengths, *asks, *numbers).filter(
             pl.all_horizontal(pl.col("^.*_length$") > 0)
         )
         signals = pl.concat([self._waiting, signals])
@@ -83,7 +87,11 @@ def _agreement(shift: int) -> pl.Expr:
     questions_tell = pl.all_horizontal(
         side.sum().is_between(LEAST_QUESTIONS, pl.len() - LEAST_QUESTIONS) for side in questions
     )
+    is_same_number = pl.col("source_number") == pl.col("target_number").shift(shift)
+    # One number that is in every line, such as a year, agrees under any shift.
+    numbers_tell = pl.col("source_number").filter(is_same_number).n_unique() >= LEAST_NUMBERS
     return pl.max_horizontal(
+        pl.when(numbers_tell).then(is_same_number.mean()),
         pl.when(lengths_tell).then(pl.corr(logs[0], logs[1].shift(shift))),
         pl.when(questions_tell).then(pl.corr(questions[0], questions[1].shift(shift))),
     )

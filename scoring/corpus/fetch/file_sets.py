@@ -32,7 +32,8 @@ def files_of(path: Path, part: str) -> list[Path]:
     found = (file.relative_to(root) for file in root.glob(pattern) if file.is_file())
     names = sorted((name for name in found if not NOT_DATA.search(str(name))), key=_natural_order)
     if not names:
-        raise InputError(f"there is no data file in {path} (looked in {root.absolute()}).")
+        missing = f"data file in {path}" if root == path else f"file {path}"
+        raise InputError(f"there is no {missing} (looked in {root.absolute()}).")
     return [root / name for name in (_of_part(names, part, path) if root == path else names)]
 
 

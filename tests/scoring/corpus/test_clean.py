@@ -199,3 +199,14 @@ def test_a_sentence_made_of_the_corpus_own_words_is_not_foreign(prepare, aligned
         for n in range(6)
     ]
     assert prepare(aligned([*GOOD, doubtful, *familiar])).reasons == []
+
+
+@pytest.mark.parametrize("offset, expected", [(0, []), (1, [(1, 50)])])
+def test_numbers_tell_a_list_whose_lengths_alternate_from_a_slip(offset, expected):
+    def entry(year, is_long):
+        return f"{year}: " + "word " * (12 if is_long else 3)
+
+    rows = [(n, entry(1800 + n, n % 2), entry(1800 + n + offset, 1 - n % 2)) for n in range(1, 51)]
+    alignment = Alignment()
+    alignment.add(pl.DataFrame(rows, ["line", "source", "target"], orient="row"))
+    assert alignment.slipped_ranges() == expected

@@ -37,7 +37,7 @@ def test_shards_are_read_in_order_and_keep_their_origin(prepare, write, tmp_path
 
 
 def test_a_pattern_that_matches_nothing_stops(prepare, tmp_path):
-    with pytest.raises(InputError, match="no data file"):
+    with pytest.raises(InputError, match=r"there is no file .*\*\.tsv"):
         prepare(str(tmp_path / "*.tsv"))
 
 
