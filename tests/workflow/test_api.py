@@ -105,3 +105,11 @@ def test_a_fitted_scorer_scores_new_text(tmp_path):
         gradatim.fit(pairs, "rarity", saved)
     with pytest.raises(gradatim.InputError, match="only the text that it was fitted to"):
         gradatim.fit(pairs, "rarity", tmp_path / "pieces", unit="piece")
+
+
+@pytest.mark.parametrize("scorer", ["length", "rarity", "norm", "lexical", "random"])
+def test_a_fit_gives_a_few_pairs_the_scores_that_they_have_among_all(tmp_path, scorer):
+    saved = gradatim.fit(PAIRS, scorer, tmp_path)
+    among_all = gradatim.score(PAIRS, scorer)["difficulty"].gather_every(7).reverse()
+    alone = gradatim.score(PAIRS.gather_every(7).reverse(), saved)["difficulty"]
+    assert alone.to_list() == pytest.approx(among_all.to_list())

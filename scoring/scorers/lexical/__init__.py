@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 class Lexical(Scorer):
     version = 2
+    scores_new_text = True
 
     kind: Literal["lexical"] = "lexical"
     sample: int = Field(default=200_000, ge=1, le=5_000_000)

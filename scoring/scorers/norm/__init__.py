@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 class Norm(TokenScorer):
     version = 2
+    scores_new_text = True
     file_keys = ("vectors",)
     kind: Literal["norm"] = "norm"
     vectors: str | dict[Side, str] | None = None
