@@ -39,6 +39,7 @@ OTHERS = {
     "random": "raw_scores/random.parquet",
     "mix": "raw_scores/blend.parquet",
     "table": "difficulty.parquet",
+    "near": "near_duplicates.parquet",
     "page": "../../reports/big.html",
     "aligned": "aligned/rarity",
     "sorted": "sorted/rarity.tsv",
