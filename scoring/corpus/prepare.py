@@ -1,9 +1,7 @@
 """From a corpus's files to its train, dev, test and rejected tables, and a summary of what was done."""
 
-import hashlib
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +10,14 @@ import polars as pl
 from gradatim.scoring.corpus.cleaning.entry_checks import EntryChecks
 from gradatim.scoring.corpus.cleaning.leaks import leak_warnings
 from gradatim.scoring.corpus.cleaning.spilled_corpus import IS_KEPT, IS_TRAIN, SpilledCorpus
-from gradatim.scoring.corpus.readers.entry import Reading, read_entry
-from gradatim.scoring.corpus.readers.references import with_targets_of_all
-from gradatim.scoring.corpus.settings import PARTS, CorpusData, Entry
+from gradatim.scoring.corpus.readers.parts import read_parts
+from gradatim.scoring.corpus.settings import PARTS, CorpusData
 from gradatim.scoring.curriculum.shard_folder import OTHER_REFERENCES
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.storage.blocks import compacted, map_in_threads
 from gradatim.scoring.storage.external_sort import spill_in
 from gradatim.scoring.storage.files import write_json
 from gradatim.scoring.storage.tables import PAIR_COLUMNS, table_blocks, write_blocks
-from gradatim.scoring.text.words import sentence_keys
 
 
 def prepare_corpus(
@@ -88,7 +84,7 @@ def prepare_corpus(
 def _read(
     corpus: CorpusData, paths: dict[str, Path], spilled: SpilledCorpus, warnings: list[str]
 ) -> Iterator[dict[str, Any]]:
-    for part, reading in _readings(corpus, paths):
+    for part, reading in read_parts(corpus, paths):
         checks = EntryChecks(reading, part, corpus.languages)
         pairs = spilled.add(reading.blocks, part, reading.unescape, checks.add)
         warnings += [*reading.warnings, *checks.warnings()]
@@ -98,34 +94,6 @@ def _read(
             "pairs": pairs,
             "by_line": reading.is_by_line,
         }
-
-
-def _readings(corpus: CorpusData, paths: dict[str, Path]) -> Iterator[tuple[str, Reading]]:
-    """Each entry's reading. Dev or test entries with the same sources are one, with several references."""
-    for part in PARTS:
-        entries = getattr(corpus, part)
-        groups: dict[object, list[Entry]] = {}
-        for number, entry in enumerate(entries):
-            is_compared = part != "train" and len(entries) > 1
-            key = (
-                _sources_digest(read_entry(entry, corpus.languages, paths, part))
-                if is_compared
-                else number
-            )
-            groups.setdefault(key, []).append(entry)
-        for group in groups.values():
-            first, *others = (read_entry(entry, corpus.languages, paths, part) for entry in group)
-            if others:
-                blocks = with_targets_of_all(each.blocks for each in (first, *others))
-                first = replace(first, blocks=blocks)
-            yield part, first
-
-
-def _sources_digest(reading: Reading) -> bytes:
-    digest = hashlib.sha256()
-    for block in reading.blocks:
-        digest.update(sentence_keys(block["source"]).to_numpy().tobytes())
-    return digest.digest()
 
 
 def _check_some_kept(spilled: SpilledCorpus, read: int) -> None:

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
+from gradatim.scoring.corpus.fetch.archives import Source
+from gradatim.scoring.corpus.languages import is_generic_label
 from gradatim.scoring.corpus.readers.json_values import is_json_lines
 from gradatim.scoring.corpus.readers.pairs import MALFORMED, is_blank
 from gradatim.scoring.corpus.readers.records import has_records, texts_of_records
@@ -16,6 +18,7 @@ from gradatim.scoring.corpus.readers.text import TextFile
 from gradatim.scoring.errors import InputError
 
 _STARTS_TAGS = re.compile(r"\s*<(doc|url)\b")
+_STARTS_PO = re.compile(r'\s*(#.*\s+)*+msg(id|ctxt) "')
 _METADATA = (
     r"^\s*(</?doc\b|<(url|keywords|speaker|talkid|title|description|reviewer|translator)\b"
     r"|</?transcript>\s*$)"
@@ -25,11 +28,27 @@ _LABEL = re.compile(r"[!-~]*\d[!-~]*|[a-z_-]+")  # an id, a score or a tag
 
 
 def read_aligned(source: TextFile, target: TextFile, is_held_out: bool) -> Iterator[pl.DataFrame]:
+    for file in (source, target):
+        _check_not_a_table(file)
     if has_segments(source) and has_segments(target):
         return read_segments(source, target)
     if has_subtitles(source) and has_subtitles(target):
         check_same_cues(source, target)
     return _zip_lines(source, target, _sentences(source, False), _sentences(target, is_held_out))
+
+
+def _check_not_a_table(file: TextFile) -> None:
+    labels = re.split("[,;]", file.head[:200].partition("\n")[0].replace('"', ""))
+    is_csv = file.source.extension == "csv" and len(labels) > 1
+    if (is_csv and any(map(is_generic_label, labels))) or _STARTS_PO.match(file.head):
+        raise not_one_language(file.source)
+
+
+def not_one_language(file: Source) -> InputError:
+    return InputError(
+        f"{file} is a table or a catalogue, and not a sentence a line. If it holds both languages, it "
+        "goes under `file`. Otherwise save its sentences as plain lines."
+    )
 
 
 def has_a_line_each(file: TextFile) -> bool:

@@ -65,7 +65,8 @@ def column_places(
     places = named_places(tuple(entry.columns), languages)
     if places is None:
         raise InputError(
-            f"{name}: `columns` must name {languages[0]} and {languages[1]}, once each."
+            f"{name}: `columns` must name {languages[0]} and {languages[1]}, once each. For "
+            "several references, give an entry for each, with `skip` for the others."
         )
     if isinstance(entry.columns, dict):
         wanted = [list(entry.columns.values())[place] for place in places]

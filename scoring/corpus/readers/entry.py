@@ -9,7 +9,7 @@ from typing import get_args
 import polars as pl
 
 from gradatim.scoring.corpus.fetch.archives import Source, without_secrets
-from gradatim.scoring.corpus.readers.aligned import has_a_line_each, read_aligned
+from gradatim.scoring.corpus.readers.aligned import has_a_line_each, not_one_language, read_aligned
 from gradatim.scoring.corpus.readers.arrow import read_arrow
 from gradatim.scoring.corpus.readers.delimited import read_delimited
 from gradatim.scoring.corpus.readers.gettext import read_gettext
@@ -120,6 +120,9 @@ def _aligned_files(
         raise InputError(
             f"{shard[0]} is named for both languages. A file that holds both goes under `file`."
         )
+    for file in shard:
+        if _format(file, entry) in ("parquet", "arrow", "xlsx"):
+            raise not_one_language(file)
     source = TextFile.of(shard[0], entry.encoding, languages[:1])
     readings = [
         read_aligned(source, TextFile.of(target, entry.encoding, languages[1:]), part != "train")

@@ -4,6 +4,7 @@ Readers give them as one `target`, joined by JOINT, so that each pair stays one 
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 import polars as pl
 
@@ -31,8 +32,14 @@ def with_other_references(pairs: pl.DataFrame) -> pl.DataFrame:
 
 def with_targets_of_all(readings: Iterable[Iterator[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
     """Joins the targets of entries that have the same sources, in blocks of the same sizes."""
-    for blocks in zip(*readings, strict=True):
-        yield blocks[0].with_columns(
-            target=pl.concat_str([block["target"] for block in blocks], separator=JOINT),
-            reason=pl.coalesce(block["reason"] for block in blocks),
+    for blocks in zip_longest(*readings):
+        # A reading is shorter if it ends in blank pairs.
+        found = [block for block in blocks if block is not None]
+        longest = max(found, key=len)
+        padded = [pl.concat([block, longest.clear(len(longest) - len(block))]) for block in found]
+        yield longest.with_columns(
+            target=pl.concat_str(
+                [block["target"] for block in padded], separator=JOINT, ignore_nulls=True
+            ),
+            reason=pl.coalesce(block["reason"] for block in padded),
         )

@@ -257,3 +257,12 @@ def test_one_language_on_both_sides(prepare, aligned, write):
         assert prepare(entry, languages=["en", "en"]).pairs == pairs
     with pytest.raises(ValueError, match="needs real language codes"):
         prepare(aligned(pairs, languages=("src", "tgt")), languages=["src", "tgt"])
+
+
+@pytest.mark.parametrize(
+    "ending, content",
+    [("csv", "id,text\n1,Un\n"), ("po", '# A note\nmsgid "a"\nmsgstr "Un"\n'), ("parquet", "PAR1")],
+)
+def test_a_table_for_each_language_is_not_read_as_sentences(prepare, write, ending, content):
+    with pytest.raises(InputError, match="not a sentence a line"):
+        prepare({code: write(f"{code}.{ending}", content) for code in ("fr", "en")})

@@ -34,6 +34,7 @@ def entries(write):
         "list": {"fr": source, "en": [first, second]},
         "entries": [{"fr": source, "en": first}, {"fr": source, "en": second}],
         "tabs": {"fr": source, "en": write("tabs.en", "".join(f"{a}\t{b}\n" for _, a, b in rows))},
+        "rows": write("t.tsv", "fr\ten\n" + "".join(f"{a}\t{b}\n{a}\t{c}\n" for a, b, c in rows)),
         "wmt": write("t.xml", wmt),
         "json": write("t.json", json.dumps([{"fr": row[0], "en": row[1:]} for row in rows])),
         "sgml": {
@@ -43,7 +44,7 @@ def entries(write):
     }
 
 
-@pytest.mark.parametrize("form", ["list", "entries", "tabs", "wmt", "json", "sgml"])
+@pytest.mark.parametrize("form", ["list", "entries", "tabs", "rows", "wmt", "json", "sgml"])
 def test_references_are_kept_apart_and_out_of_train(prepare, aligned, entries, form):
     result = prepare(aligned(TRAIN), test=entries[form])
     assert result.test.select("source", "target", "other_references").rows() == [
@@ -52,6 +53,12 @@ def test_references_are_kept_apart_and_out_of_train(prepare, aligned, entries, f
     ]
     assert result.reasons == [(2, "overlap")]
     assert result.dev.columns == result.train.columns == result.test.columns[:-1]
+
+
+def test_a_blank_reference_is_none(prepare, aligned, write):
+    references = [write("one.en", "Yes\nNo\n"), write("two.en", "Aye\n\n")]
+    result = prepare(aligned(TRAIN), test={"fr": write("t.fr", "Oui\n\n"), "en": references})
+    assert result.test.select("target", "other_references").rows() == [("Yes", ["Aye"]), ("No", [])]
 
 
 def test_columns_in_a_plain_file_stop_unless_they_are_references(prepare, aligned, entries):
