@@ -104,6 +104,7 @@ def test_another_share_scores_nothing_again_and_another_file_takes_the_same_cut(
         (["b.tsv", *BY_LENGTH], "kept", "holds the result for"),
         (["a.tsv", "--scorer", "length"], "new", "--keep 80"),
         (["wide.tsv", *BY_LENGTH], "new", "--columns skip en fr"),
+        (["german.tsv", *BY_LENGTH], "new", "a header for other languages"),
         (["missing.tsv", *BY_LENGTH], "new", "is not a file"),
         (["a.tsv", "--like", "new"], "new", "not the folder of a finished filter"),
     ],
@@ -111,6 +112,7 @@ def test_another_share_scores_nothing_again_and_another_file_takes_the_same_cut(
 def test_refusals_change_nothing(run, write, tmp_path, arguments, output, message):
     for name, start in {"a.tsv": "", "b.tsv": "", "wide.tsv": "7\t"}.items():
         write(name, "".join(f"{start}{en}\t{fr}\n" for en, fr in PAIRS))
+    write("german.tsv", "English\tGerman\nGo away.\tGeh weg.\n")
     run("a.tsv", *BY_LENGTH)
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     with pytest.raises(SystemExit, match=message):

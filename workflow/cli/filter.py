@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from gradatim.scoring.corpus.fetch.archives import Source
-from gradatim.scoring.corpus.languages import find_languages
+from gradatim.scoring.corpus.languages import find_languages, names_language
 from gradatim.scoring.corpus.readers.columns import UnnamedColumns
 from gradatim.scoring.corpus.readers.entry import read_entry
 from gradatim.scoring.corpus.settings import CorpusData
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.scorers.saved import fitted_scorer
-from gradatim.scoring.storage.files import read_json
+from gradatim.scoring.storage.files import SIDES, read_json
 from gradatim.workflow.api.direct_scoring import named_scorer
 from gradatim.workflow.filtering.folder import NUMBERS
 from gradatim.workflow.filtering.run import Filtering, filter_corpus
@@ -63,20 +63,33 @@ def _corpus(files: list[Path], languages: list[str], reading: dict[str, Any]) ->
         corpus = {"languages": languages, "train": entry | reading, "split": {"dev": 0, "test": 0}}
         return load_settings({"corpora": {"input": corpus}}).corpora["input"]
 
+    keys = list(SIDES) if languages[0] == languages[1] else languages
     if len(files) == 2:
-        corpus = corpus_of(**dict(zip(languages, map(str, files), strict=True)))
+        corpus = corpus_of(**dict(zip(keys, map(str, files), strict=True)))
         endings = tuple(Source(file, file.name).extension for file in files)
         if find_languages(endings, corpus.languages) == (1, 0):
-            return corpus_of(**dict(zip(languages, map(str, files[::-1]), strict=True)))
+            return corpus_of(**dict(zip(keys, map(str, files[::-1]), strict=True)))
         return corpus
     corpus = corpus_of(file=str(files[0]))
     try:
-        read_entry(corpus.train[0], corpus.languages, {str(files[0]): files[0]})
+        _first_row(corpus)
     except UnnamedColumns as error:
         if error.count != 2:
             raise InputError(
                 f"{files[0]} has {error.count} columns, and no header names the languages. List them in "
-                f"file order, as in --columns skip {' '.join(languages)}."
+                f"file order, as in --columns skip {' '.join(keys)}."
             ) from None
-        return corpus_of(file=str(files[0]), columns=languages)
+        corpus = corpus_of(file=str(files[0]), columns=keys)
+        first = _first_row(corpus)
+        if any(names_language(cell, code) for cell in first for code in corpus.languages):
+            raise InputError(
+                f"{files[0]} starts with {list(first)}, which looks like a header for other languages. "
+                f"If the columns are right, add --columns {' '.join(keys)}."
+            ) from None
     return corpus
+
+
+def _first_row(corpus: CorpusData) -> tuple[str, ...]:
+    entry = corpus.train[0]
+    reading = read_entry(entry, corpus.languages, {name: Path(name) for name in entry.locations()})
+    return next(reading.blocks).select(SIDES).row(0)

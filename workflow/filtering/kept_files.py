@@ -25,8 +25,12 @@ def kept_names(files: list[TextFile], first_input: Path, languages: tuple[str, s
         return [first_input.name.partition(".")[0] + ".tsv"]
     names = [PurePosixPath(file.source.member or file.source.path.name).name for file in files]
     if len(set(names)) < len(names):
-        return [f"{language}.{name}" for language, name in zip(languages, names, strict=True)]
+        return [f"{label}.{name}" for label, name in zip(_labels(languages), names, strict=True)]
     return names
+
+
+def _labels(languages: tuple[str, str]) -> tuple[str, str]:
+    return SIDES if languages[0] == languages[1] else languages
 
 
 def copy_kept_lines(file: TextFile, rows: pl.DataFrame, output: Path) -> None:
@@ -70,7 +74,9 @@ def write_kept_tsv(
     ):
         for start, block in table_blocks(train, *SIDES, "origin", "line"):
             kept = block.filter(is_kept[start : start + len(block)])
-            rows = add_columns(kept.rename(dict(zip(SIDES, corpus.languages, strict=True))))
+            rows = add_columns(
+                kept.rename(dict(zip(SIDES, _labels(corpus.languages), strict=True)))
+            )
             rows = pl.DataFrame(map(_as_cells, rows.drop("origin", "line")))
             if start == 0:
                 write_tsv(on_one_line(pl.Series(rows.columns)).to_frame().transpose(), stream)

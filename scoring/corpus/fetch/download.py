@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import requests
 import urllib3
 
-from gradatim.scoring.corpus.fetch.archives import Source, is_archive, without_secrets
+from gradatim.scoring.corpus.fetch.archives import Source, without_secrets
 from gradatim.scoring.corpus.settings import Download
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.progress import progress_bar
@@ -178,7 +178,7 @@ def _member_fault(path: Path, download: Download) -> str | None:
 def _shape_fault(path: Path) -> str | None:
     """Recognises an error page or a cut archive, where there is no hash to check."""
     source = Source(path, "the file")
-    if is_archive(path.name):
+    if source.is_archive():
         return None if source.members() else "it is an empty archive"
     with source.open() as stream:
         start = stream.read(1024).lstrip().lower()
