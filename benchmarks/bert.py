@@ -25,7 +25,7 @@ print(json.dumps([time.perf_counter() - started, scores]))
 OURS = """
 from gradatim.scoring.models.pretrained import causal
 from gradatim.scoring.models.pretrained import masked
-from gradatim.scoring.models.pretrained.base import NetworkOptions
+from gradatim.scoring.models.pretrained.loading import NetworkOptions
 scorer = causal.CausalNetwork if is_causal else masked.MaskedNetwork
 score = scorer(NetworkOptions(model, "cpu", option)).score
 """

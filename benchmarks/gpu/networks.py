@@ -19,9 +19,10 @@ from numpy.typing import NDArray
 from benchmarks.gpu.agreement import LOSS_LIMITS, relative_error
 from benchmarks.gpu.setup import Result, Setup, peak_gigabytes
 from gradatim.scoring.hardware.selection import USUAL_GIGABYTES
-from gradatim.scoring.models.pretrained.base import NetworkOptions, PretrainedNetwork
+from gradatim.scoring.models.pretrained.base import PretrainedNetwork
 from gradatim.scoring.models.pretrained.causal import CausalNetwork
 from gradatim.scoring.models.pretrained.contexts import ContextCounts
+from gradatim.scoring.models.pretrained.loading import NetworkOptions
 from gradatim.scoring.models.pretrained.masked import MaskedNetwork
 from gradatim.scoring.models.pretrained.student import Student
 

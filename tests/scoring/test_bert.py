@@ -13,8 +13,8 @@ from scipy.stats import spearmanr
 
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.models.pretrained import masked
-from gradatim.scoring.models.pretrained.base import NetworkOptions
 from gradatim.scoring.models.pretrained.int8 import Int8Linear, has_int8
+from gradatim.scoring.models.pretrained.loading import NetworkOptions
 from gradatim.scoring.models.pretrained.masked import MaskedNetwork, spans
 from gradatim.scoring.scorers import resumable
 from gradatim.scoring.scorers.bert import Bert

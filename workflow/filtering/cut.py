@@ -27,7 +27,7 @@ class CutRule:
 
 
 # For each scorer with its default settings. docs/filter.md says how they were chosen.
-RULES = {"embedding": CutRule(2.0, 0.28, 0.6), "embedding-fast": CutRule(1.8, 0.2, 0.35)}
+RULES = {"embedding": CutRule(2.2, 0.28, 0.6), "embedding-fast": CutRule(1.8, 0.2, 0.35)}
 
 
 def cut_rule(scorer: Scorer) -> CutRule:

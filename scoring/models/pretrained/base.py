@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.models.pretrained.loading import LoadedModel
-from gradatim.scoring.models.pretrained.loading import NetworkOptions as NetworkOptions
+from gradatim.scoring.models.pretrained.loading import LoadedModel, NetworkOptions
 
 # The most logits in one batch, and in the slice of it that is turned into float32 probabilities.
 BATCH_LOGITS, SLICE_LOGITS = 2**28, 2**25
