@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.hardware.selection import within_memory
 from gradatim.scoring.models.pretrained.base import (
-    NetworkOptions,
     PretrainedNetwork,
     Window,
     costs_of,
     equal_length_batches,
 )
+from gradatim.scoring.models.pretrained.loading import NetworkOptions
 
 BATCH_PIECES = {"cpu": 512, "gpu": 8192}
 LONGEST_WINDOW = 512

@@ -19,11 +19,11 @@ from torch.utils.hooks import RemovableHandle
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.hardware.selection import within_memory
 from gradatim.scoring.models.pretrained.base import (
-    NetworkOptions,
     PretrainedNetwork,
     Window,
     costs_of,
 )
+from gradatim.scoring.models.pretrained.loading import NetworkOptions
 
 # The most pieces, and the most masked pieces, in a batch.
 BATCH_LIMITS = {"cpu": (2048, 256), "gpu": (32_768, 4096)}
