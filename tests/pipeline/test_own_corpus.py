@@ -121,7 +121,7 @@ def test_reversed_mixed_and_imported_scores(mine):
 
 def test_the_scorer_in_the_docs(mine):
     page = (Path(__file__).parents[2] / "docs/scores.md").read_text(encoding="utf-8")
-    (mine.path / "rules.smk").write_text(page.split("```python")[1].split("```")[0])
+    (mine.path / "rules.smk").write_text(page.split("```python")[-1].split("```")[0])
     mine.english.with_suffix(".fr").write_text(
         "".join("Oui" + ", oui" * (n % 3) + f" {n}\n" for n in range(200))
     )
