@@ -13,6 +13,7 @@ from gradatim.scoring.scorers.saved import fitted_scorer
 from gradatim.scoring.storage.files import SIDES, read_json
 from gradatim.workflow.api.direct_scoring import named_scorer
 from gradatim.workflow.filtering.folder import NUMBERS
+from gradatim.workflow.filtering.kept_files import side_labels
 from gradatim.workflow.filtering.run import Filtering, filter_corpus
 from gradatim.workflow.settings.config import load_settings
 
@@ -63,7 +64,7 @@ def _corpus(files: list[Path], languages: list[str], reading: dict[str, Any]) ->
         corpus = {"languages": languages, "train": entry | reading, "split": {"dev": 0, "test": 0}}
         return load_settings({"corpora": {"input": corpus}}).corpora["input"]
 
-    keys = list(SIDES) if languages[0] == languages[1] else languages
+    keys = side_labels((languages[0], languages[1]))
     if len(files) == 2:
         corpus = corpus_of(**dict(zip(keys, map(str, files), strict=True)))
         endings = tuple(Source(file, file.name).extension for file in files)

@@ -26,7 +26,7 @@ class CutRule:
         return min(self.highest, max(self.lowest, self.times_median * median))
 
 
-# For each scorer with its default settings. docs/filter.md says how they were chosen.
+# For each scorer with its default settings. docs/measurements.md says how they were chosen.
 RULES = {"embedding": CutRule(2.2, 0.28, 0.6), "embedding-fast": CutRule(1.8, 0.2, 0.35)}
 
 

@@ -25,11 +25,14 @@ def kept_names(files: list[TextFile], first_input: Path, languages: tuple[str, s
         return [first_input.name.partition(".")[0] + ".tsv"]
     names = [PurePosixPath(file.source.member or file.source.path.name).name for file in files]
     if len(set(names)) < len(names):
-        return [f"{label}.{name}" for label, name in zip(_labels(languages), names, strict=True)]
+        return [
+            f"{label}.{name}" for label, name in zip(side_labels(languages), names, strict=True)
+        ]
     return names
 
 
-def _labels(languages: tuple[str, str]) -> tuple[str, str]:
+def side_labels(languages: tuple[str, str]) -> tuple[str, str]:
+    """Names the two sides by their languages, unless those are the same."""
     return SIDES if languages[0] == languages[1] else languages
 
 
@@ -75,7 +78,7 @@ def write_kept_tsv(
         for start, block in table_blocks(train, *SIDES, "origin", "line"):
             kept = block.filter(is_kept[start : start + len(block)])
             rows = add_columns(
-                kept.rename(dict(zip(SIDES, _labels(corpus.languages), strict=True)))
+                kept.rename(dict(zip(SIDES, side_labels(corpus.languages), strict=True)))
             )
             rows = pl.DataFrame(map(_as_cells, rows.drop("origin", "line")))
             if start == 0:

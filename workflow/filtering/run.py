@@ -33,6 +33,11 @@ class Filtering:
     saved: Path | None = None  # an earlier run's fitted scorer
     drops_near_duplicates: bool = False
 
+    def cut_chosen_by(self) -> str:
+        if self.keep:
+            return "--keep"
+        return "--like" if self.saved else "the scores"
+
 
 def filter_corpus(corpus: CorpusData, filtering: Filtering, output: Path) -> None:
     if filtering.keep is None and filtering.cut is None:
@@ -53,9 +58,11 @@ def filter_corpus(corpus: CorpusData, filtering: Filtering, output: Path) -> Non
         verdicts, cut = _verdicts(scores, filtering, near)
         (output / NUMBERS).unlink(missing_ok=True)  # its presence says that the folder is whole
         is_kept = verdicts["reason"].is_null()
-        for file, name in zip(files, names, strict=False):
-            copy_kept_lines(file, _rows(tables, is_kept), output / name)
-        if not files:
+        if files:
+            rows = _rows(tables, is_kept)
+            for file, name in zip(files, names, strict=True):
+                copy_kept_lines(file, rows, output / name)
+        else:
             write_kept_tsv(corpus, paths, train, is_kept, output / names[0])
         write_blocks(_rejected_pairs(tables, verdicts), output / REJECTED)
         about = {
@@ -65,11 +72,7 @@ def filter_corpus(corpus: CorpusData, filtering: Filtering, output: Path) -> Non
                 filtering.saved.resolve() if filtering.saved else scoring.relative_to(output)
             ),
             "cut": cut,
-            "cut_chosen_by": "--keep"
-            if filtering.keep
-            else "--like"
-            if filtering.saved
-            else "the scores",
+            "cut_chosen_by": filtering.cut_chosen_by(),
             "near_duplicates": near_duplicate_summary(near, train),
         }
         summary = read_json(tables / "summary.json")
