@@ -3,6 +3,7 @@
 They have the default models' shapes and random weights, so nothing is downloaded.
 """
 
+import json
 import string
 import time
 from collections.abc import Callable
@@ -22,9 +23,11 @@ from gradatim.scoring.hardware.selection import USUAL_GIGABYTES
 from gradatim.scoring.models.pretrained.base import PretrainedNetwork
 from gradatim.scoring.models.pretrained.causal import CausalNetwork
 from gradatim.scoring.models.pretrained.contexts import ContextCounts
-from gradatim.scoring.models.pretrained.loading import NetworkOptions
+from gradatim.scoring.models.pretrained.loading import LoadedModel, NetworkOptions
 from gradatim.scoring.models.pretrained.masked import MaskedNetwork
+from gradatim.scoring.models.pretrained.sentence_encoder import SentenceEncoder
 from gradatim.scoring.models.pretrained.student import Student
+from gradatim.scoring.storage.files import write_text
 
 _LETTERS = list(string.ascii_lowercase)
 _TOY = {"hidden_size": 16, "num_hidden_layers": 2, "intermediate_size": 16, "vocab_size": 40}
@@ -40,23 +43,23 @@ _QWEN = {
     "tie_word_embeddings": True,
 }
 # Enough sentences to fill many batches. `bert-fast` gets as many as `fren` has.
-TIMED_SENTENCES = {"bert": 5000, "causal": 20_000, "bert-fast": 160_000}
+TIMED_SENTENCES = {"bert": 5000, "causal": 20_000, "bert-fast": 160_000, "embedding": 50_000}
 COMPARED_SENTENCES, TAUGHT_SENTENCES, SENTENCE_LETTERS = 12, 8000, 11
 
 
 def check_network(setup: Setup, kind: str) -> Result:
-    scorer_class = CausalNetwork if kind == "causal" else MaskedNetwork
+    network = {"causal": CausalNetwork, "embedding": SentenceEncoder}.get(kind, MaskedNetwork)
     sentences = _sentences(COMPARED_SENTENCES if setup.is_toy else TIMED_SENTENCES[kind])
     compared = sentences[:COMPARED_SENTENCES]
     with TemporaryDirectory(dir=setup.work) as folder:
         _save_random_model(Path(folder), kind == "causal", setup.is_toy)
-        options = NetworkOptions(folder, setup.device)
-        ours = scorer_class(options)
-        plain = scorer_class(replace(options, device="cpu", precision="float32"))
+        options = NetworkOptions(folder, setup.device, setup.hardware().precision)
+        ours = network(options)
+        plain = network(replace(options, device="cpu", precision="float32"))
         score, score_plainly = (
             _students(ours, plain, sentences, Path(folder) / "student.pt")
             if kind == "bert-fast"
-            else [ours.score, plain.score]
+            else [_scoring(ours), _scoring(plain)]
         )
         error = relative_error(score(compared), score_plainly(compared))
         started = time.perf_counter()
@@ -73,8 +76,15 @@ def check_network(setup: Setup, kind: str) -> Result:
     }
 
 
+def _scoring(network: LoadedModel) -> Callable[[list[str]], NDArray[Any]]:
+    if isinstance(network, SentenceEncoder):
+        return network.sentence_vectors
+    assert isinstance(network, PretrainedNetwork)
+    return network.score
+
+
 def _students(
-    ours: PretrainedNetwork, plain: PretrainedNetwork, sentences: list[str], path: Path
+    ours: LoadedModel, plain: LoadedModel, sentences: list[str], path: Path
 ) -> list[Callable[[list[str]], NDArray[np.float64]]]:
     """One student, taught on the device, as it scores there and on the CPU."""
     assert isinstance(ours, MaskedNetwork) and isinstance(plain, MaskedNetwork)
@@ -110,3 +120,7 @@ def _save_random_model(folder: Path, is_causal: bool, is_toy: bool) -> None:
         tokenizer = transformers.BertTokenizer({piece: n for n, piece in enumerate(pieces)})
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    # With these, the masked model is also a sentence encoder.
+    modules = [{"type": "Transformer", "path": ""}, {"type": "Pooling", "path": "pooling"}]
+    write_text(folder / "modules.json", json.dumps(modules))
+    write_text(folder / "pooling/config.json", json.dumps({"pooling_mode": "cls"}))

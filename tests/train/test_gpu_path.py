@@ -147,7 +147,7 @@ def test_the_gpu_benchmark_runs_at_toy_size_on_a_bare_host(shards, tmp_path):
     call("--only", "agreement/bert-fast")
     assert "agreement/bert-fast" not in call()
     found = json.loads((tmp_path / "gpu.json").read_text())
-    assert sum(each["passed"] for name, each in found.items() if "agreement" in name) == 7
+    assert sum(each["passed"] for name, each in found.items() if "agreement" in name) == 8
     assert 0 < found["agreement/transformer"]["fp16"]["gradients"] < 0.01
     assert found["speed/ours"]["times_plain"] > 0 and found["speed/ours"]["profile_ms"]["host"]
     assert found["results/base"]["steps"] == 4 and len(found["results/six-tiny"]["dev_bleu"]) == 2

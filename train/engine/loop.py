@@ -52,7 +52,6 @@ class Trainer:
         self.model = build_model(settings, sizes, budget.dropout).to(hardware.device)
         # The weights to evaluate and keep.
         self.averaged = copy.deepcopy(self.model) if settings.average else self.model
-        self._forward = torch.compile(self.model, dynamic=True) if settings.compile else self.model
         self._parameters = list(self.model.parameters())
         self._optimisers = optimisers_for(self.model, settings, hardware.dtype)
         self._loss_scale = LossScale(hardware.device, is_needed=hardware.precision == "fp16")
@@ -175,7 +174,7 @@ class Trainer:
     ) -> Tensor:
         """Adds the batch's share of the gradient, and returns its summed loss."""
         with self._hardware.autocast():
-            states = self._forward(batch).to(self._hardware.dtype)
+            states = self.model(batch).to(self._hardware.dtype)
         weight, bias = self.model.output_weight, self.model.output_bias
         labels = Labels(batch.labels, batch.labels != PAD if self._has_fixed_shapes else None)
         if shortlist:

@@ -18,8 +18,33 @@ def _is_classic(settings: TrainSettings) -> bool:
     return settings.architecture == "classic"
 
 
-def layer_norm(settings: TrainSettings) -> nn.LayerNorm:
-    return nn.LayerNorm(settings.width, elementwise_affine=_is_classic(settings))
+def normalised(states: Tensor) -> Tensor:
+    """Layer norm with no gain or bias, in the precision of its input."""
+    if states.is_cpu:
+        return functional.layer_norm(states, states.shape[-1:])
+    with torch.autocast(states.device.type, enabled=False):  # or a GPU would copy it to float32
+        return functional.layer_norm(states, states.shape[-1:])
+
+
+class _PlainNorm(nn.Module):
+    def forward(self, states: Tensor) -> Tensor:
+        return normalised(states)
+
+
+def layer_norm(settings: TrainSettings) -> nn.Module:
+    return nn.LayerNorm(settings.width) if _is_classic(settings) else _PlainNorm()
+
+
+def _rotated(heads: Tensor, rotations: Tensor) -> Tensor:
+    """Turns each pair of values by its angle. `rotations` holds the cosines and sines: [..., pairs, 2]."""
+    pairs = heads.float().unflatten(-1, (-1, 2))
+    if torch.compiler.is_compiling():  # the compiler cannot fuse complex numbers
+        cosines, sines = rotations[..., :1], rotations[..., 1:]
+        signs = torch.arange(2, device=heads.device) * 2 - 1
+        turned = pairs * cosines + pairs.flip(-1) * sines * signs
+    else:
+        turned = torch.view_as_real(torch.view_as_complex(pairs) * torch.view_as_complex(rotations))
+    return turned.flatten(-2).to(heads.dtype)
 
 
 def _linear(settings: TrainSettings, inputs: int, outputs: int, last: bool = False) -> nn.Linear:
@@ -87,10 +112,9 @@ class Attention(nn.Module):
     def _to_heads(self, projected: Tensor, rotations: Tensor | None) -> Tensor:
         heads: Tensor = projected.unflatten(-1, (self.heads, -1))  # [rows, length, heads, width]
         if rotations is not None:
-            normed = functional.layer_norm(heads, heads.shape[-1:])
-            pairs = torch.view_as_complex(normed.float().unflatten(-1, (-1, 2)))
-            heads = torch.view_as_real(pairs * rotations).flatten(-2).to(projected.dtype)
-        return heads.transpose(1, 2).contiguous()
+            heads = _rotated(normalised(heads), rotations)
+        # A GPU's fused attention takes any strides.
+        return heads.transpose(1, 2).contiguous() if heads.is_cpu else heads.transpose(1, 2)
 
 
 class FeedForward(nn.Module):

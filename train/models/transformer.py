@@ -1,18 +1,19 @@
 """The Transformer, on packed rows for training and a token at a time for search."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from gradatim.scoring.curriculum.vocabulary import PAD
+from gradatim.train.compiling import compiled
 from gradatim.train.data.packing import Batch, Rows
 from gradatim.train.models.dropout import Dropout
-from gradatim.train.models.layers import Attention, KeysValues, Layer, layer_norm
+from gradatim.train.models.layers import Attention, KeysValues, Layer, layer_norm, normalised
 from gradatim.train.models.model import Model
 from gradatim.train.settings import TrainSettings
 
@@ -50,6 +51,11 @@ class Transformer(Model):
         frequencies = base ** (-torch.arange(0, span, 2) / span)
         self.register_buffer("frequencies", frequencies, persistent=False)
         self.register_buffer("signs", torch.arange(settings.width) % 2 * 2.0 - 1, persistent=False)
+        self._compiles = settings.compile
+
+    def _run[**Inputs, Output](self, part: Callable[Inputs, Output]) -> Callable[Inputs, Output]:
+        """The part, compiled if this is training. Layers share its code, so depth costs no compiling."""
+        return compiled(part) if self._compiles and self.training else part
 
     def forward(self, batch: Batch) -> Tensor:
         source, target = batch.source, batch.target
@@ -57,13 +63,13 @@ class Transformer(Model):
         states, rotations = self.place(target.tokens, target.positions, self.target_table)
         mask, source_mask = _mask(target, target, causal=True), _mask(target, source)
         for layer, memory in zip(self.decoder, memories, strict=True):
-            states, _ = layer(states, rotations, mask, memory, source_mask)
+            states = self._run(_through)(layer, states, rotations, mask, memory, source_mask)
         return self.finish(states.flatten(0, 1).index_select(0, batch.label_places))
 
     def place(
         self, tokens: Tensor, positions: Tensor, table: nn.Embedding, before: Tensor | None = None
     ) -> tuple[Tensor, Tensor | None]:
-        """Embeds tokens with their positions. Also returns any rotary positions, as complex numbers."""
+        """Embeds tokens with their positions. Also returns the cosines and sines of any rotary positions."""
         states, angles = self.embed(tokens, table), positions[..., None] * self.frequencies
         if self.bigrams:
             before = tokens.roll(1, 1) * (positions > 0) if before is None else before
@@ -73,21 +79,20 @@ class Transformer(Model):
             states = states.addcmul(self.bigrams(slots), scales)
         if self.rotates:
             angles = angles[..., None, :]  # [..., length, 1, head width / 2]
-            return self.dropout(_in_compute_precision(states)), torch.complex(
-                angles.cos(), angles.sin()
-            )
+            rotations = torch.stack([angles.cos(), angles.sin()], dim=-1)
+            return self.dropout(_in_compute_precision(states)), rotations
         waves = torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(-2)
         return self.dropout(_in_compute_precision(states + waves)), None
 
     def encode(self, tokens: Tensor, positions: Tensor, mask: Tensor) -> list[KeysValues]:
         """Runs the encoder, and returns the keys and values for each decoder layer."""
         states, rotations = self.place(tokens, positions, self.embedding)
-        pieces = functional.layer_norm(states, (self.width,)) if self.has_shortcut else None
+        pieces = normalised(states) if self.has_shortcut else None
         for layer in self.encoder:
-            states, _ = layer(states, rotations, mask)
+            states = self._run(_through)(layer, states, rotations, mask)
         states = self.encoder_norm(states)
         return [
-            layer.source_attention.keys_values(states, rotations, pieces)  # type: ignore[union-attr,operator]
+            self._run(Attention.keys_values)(layer.source_attention, states, rotations, pieces)  # type: ignore[arg-type]
             for layer in self.decoder
         ]
 
@@ -114,10 +119,16 @@ class Transformer(Model):
         return {kind: torch.stack(layers) for kind, layers in found.items()}
 
 
+def _through(layer: nn.Module, *inputs: Any) -> Tensor:
+    states: Tensor = layer(*inputs)[0]
+    return states
+
+
 def _in_compute_precision(values: Tensor) -> Tensor:
-    """Casts to the precision of the matrix products, since on a CPU casting around each is costly."""
-    is_reduced = values.is_cpu and torch.is_autocast_enabled("cpu")
-    return values.to(torch.get_autocast_dtype("cpu")) if is_reduced else values
+    """Casts to bf16 if the matrix products use it, which saves a cast around each. fp16 could overflow."""
+    kind = values.device.type
+    is_bf16 = torch.is_autocast_enabled(kind) and torch.get_autocast_dtype(kind) == torch.bfloat16
+    return values.bfloat16() if is_bf16 else values
 
 
 def _additive(seen: Tensor) -> Tensor:
