@@ -168,3 +168,33 @@ ende:
       en: test/newstest2016-ende-src.en.sgm
       de: test/newstest2016-ende-ref.de.sgm
   expected: {dev: 3003, test: 2999}
+
+# These two have no address to download from. Their tables go in the `mirror` folder, under ted/ and kftt/.
+ted:
+  title: TED subtitles, Traditional Chinese and English, split by talk
+  preset: small
+  licence: CC BY-NC-ND (TED)
+  citation: TED and its volunteer translators (ted.com)
+  languages: [zh, en]
+  downloads: &in-the-mirror
+    train.tsv.xz: {urls: [mirror]}
+    dev.tsv.xz: {urls: [mirror]}
+    test.tsv.xz: {urls: [mirror]}
+  train: [{file: train.tsv.xz, encoding: utf-8}]
+  dev: [{file: dev.tsv.xz, encoding: utf-8}]
+  test: [{file: test.tsv.xz, encoding: utf-8}]
+  expected: {train: 98917, dev: 1546, test: 2399}
+
+kftt:
+  title: The Kyoto Free Translation Task, Japanese-English
+  preset: small
+  licence: CC BY-SA 3.0
+  citation: >-
+    NICT, Japanese-English Bilingual Corpus of Wikipedia's Kyoto Articles. Neubig (2011), The Kyoto
+    Free Translation Task
+  languages: [ja, en]
+  downloads: *in-the-mirror
+  train: [{file: train.tsv.xz, encoding: utf-8}]
+  dev: [{file: dev.tsv.xz, encoding: utf-8}]
+  test: [{file: test.tsv.xz, encoding: utf-8}]
+  expected: {train: 440288, dev: 1166, test: 1160}

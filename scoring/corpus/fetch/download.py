@@ -18,6 +18,7 @@ from gradatim.scoring.progress import progress_bar
 ATTEMPTS = 3  # in a row that bring no new bytes
 RETRY_SECONDS = 1.0
 TIMEOUT_SECONDS = (10, 60)  # to connect, and between bytes
+MIRROR_ONLY = ("mirror",)  # the `urls` of a file that has no address
 
 
 def fetch(download: Download, file: Path, mirrored: Path | None, link: Path) -> None:
@@ -32,6 +33,12 @@ def fetch(download: Download, file: Path, mirrored: Path | None, link: Path) -> 
                 f"{path} is a link to {path.readlink()}, which does not exist. Mend or delete it."
             )
     found = next((path for path in (mirrored, file) if path and path.is_file()), None)
+    if found is None and download.urls == MIRROR_ONLY:
+        place = mirrored or Path("FOLDER", file.parent.parent.name, file.name)
+        raise InputError(
+            f"{file.name} cannot be downloaded, and there is no {place}. Name the folder that holds "
+            f"{place.parent.name}/{file.name} with `mirror: FOLDER`, or put the file at {file.resolve()}."
+        )
     if found is None:
         _download(download, file, mirrored)
     elif fault := _fault(found, download):
