@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import torch
 from numpy.typing import NDArray
 
+from gradatim.scoring.curriculum.own_pacing import WindowFunction, checked_windows
 from gradatim.scoring.curriculum.pacing import INITIAL_COMPETENCE, Pacing
 from gradatim.scoring.curriculum.sampler import Sampler
 from gradatim.scoring.curriculum.sentences import Rows
@@ -22,8 +23,9 @@ from gradatim.scoring.storage.provenance import check_intact
 class PacedBatches(torch.utils.data.Sampler[list[int]]):
     """A `batch_sampler` of which one pass is the whole run: updates `start` to `steps`.
 
-    Every rank draws the same update and takes its own share. A DataLoader's workers read ahead, so
-    the sampler cannot know what was trained on: to resume, pass the updates done as `start`.
+    Every rank draws the same update and takes its own share, as `accumulation` batches. A DataLoader's
+    workers read ahead, so the sampler cannot know what was trained on: to resume, pass the updates
+    done as `start`.
     """
 
     def __init__(
@@ -33,10 +35,11 @@ class PacedBatches(torch.utils.data.Sampler[list[int]]):
         batch_size: int,
         steps: int,
         curriculum_steps: int,
-        pacing: str = "sqrt",
+        pacing: str | WindowFunction = "sqrt",
         initial: float = INITIAL_COMPETENCE,
         seed: int = 1,
         start: int = 0,
+        accumulation: int = 1,
         index: Literal["row", "id"] = "row",
         lengths: Sequence[int] | NDArray[np.integer] | None = None,
         rank: int | None = None,
@@ -47,29 +50,44 @@ class PacedBatches(torch.utils.data.Sampler[list[int]]):
             rank = torch.distributed.get_rank() if in_group else 0
         if world_size is None:
             world_size = torch.distributed.get_world_size() if in_group else 1
-        if min(batch_size, curriculum_steps) < 1 or not 0 <= start <= steps:
+        if min(batch_size, curriculum_steps, accumulation) < 1 or not 0 <= start <= steps:
             raise InputError(
-                "`batch_size` and `curriculum_steps` must be 1 or more, and `start` from 0 to `steps`."
+                "`batch_size`, `curriculum_steps` and `accumulation` must be 1 or more, and `start` "
+                "from 0 to `steps`."
             )
         if not 0 <= rank < world_size:
             raise InputError(f"there is no rank {rank} in a `world_size` of {world_size}.")
-        self._pacing = Pacing.for_export(pacing, initial, curriculum_steps)
+        self._windows = (
+            Pacing.for_export(pacing, initial, curriculum_steps).windows()
+            if isinstance(pacing, str)
+            else checked_windows(pacing, curriculum_steps)
+        )
         self._indices = _easiest_first(scores, index)
         self._sizes: Callable[[Rows], Rows] = np.ones_like
         if lengths is not None:
             self._sizes = _sizes(lengths, self._indices).take
-        self._batch, self._seed = batch_size * world_size, seed
+        self._batch, self._seed = batch_size * world_size * accumulation, seed
+        self._accumulation, self._is_finished = accumulation, False
         self._start, self._steps, self._rank, self._world_size = start, steps, rank, world_size
 
     def __len__(self) -> int:
-        return self._steps - self._start
+        return (self._steps - self._start) * self._accumulation
 
     def __iter__(self) -> Iterator[list[int]]:
-        sampler = Sampler(len(self._indices), self._pacing, self._batch, self._seed, self._sizes)
+        if self._is_finished:
+            raise InputError(
+                "these PacedBatches have served their whole run, and a second pass would start the "
+                "curriculum again. If your trainer accumulates gradients, give `accumulation`. "
+                "Otherwise raise `steps`, or make new PacedBatches for a new run."
+            )
+        shares = self._world_size * self._accumulation
+        sampler = Sampler(len(self._indices), self._windows, self._batch, self._seed, self._sizes)
         for draw in islice(sampler, self._start, self._steps):
             # A rank with an empty batch would leave the others waiting for its gradient.
-            rows = np.resize(draw.rows, max(len(draw.rows), self._world_size))
-            yield self._indices[rows[self._rank :: self._world_size]].tolist()
+            rows = np.resize(draw.rows, max(len(draw.rows), shares))
+            for share in range(self._rank, shares, self._world_size):
+                yield self._indices[rows[share::shares]].tolist()
+        self._is_finished = True
 
 
 def _easiest_first(scores: str | PathLike[str], index: str) -> NDArray[np.int64]:

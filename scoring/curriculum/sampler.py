@@ -1,7 +1,7 @@
 """The one sampler, for curricula, baselines and exports alike.
 
-It walks shuffled passes over the corpus and skips the pairs that are not admitted yet. An update
-looks at about (pairs in a batch) / competence rows, whatever the size of the corpus.
+It walks shuffled passes over the corpus and skips the pairs that are not admitted. An update looks
+at about (pairs in a batch) / (share admitted) rows, whatever the size of the corpus.
 """
 
 from bisect import bisect_right
@@ -13,6 +13,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from gradatim.scoring.curriculum.own_pacing import Window
 from gradatim.scoring.curriculum.pacing import Pacing
 from gradatim.scoring.curriculum.sentences import Rows
 
@@ -28,7 +29,7 @@ class Draw:
     """The pairs of one update, as rows of the easiest-first corpus."""
 
     rows: Rows
-    competence: float
+    competence: float  # the highest percentile admitted
 
 
 @dataclass
@@ -42,9 +43,13 @@ class Position:
     earned: float = 0.0  # competence that the model has earned, ahead of the pacing
 
 
-def admitted_rows(pairs: int, competence: float) -> int:
-    """Returns how many rows have a percentile of at most `competence`, and at least 1."""
-    return max(1, bisect_right(range(1, pairs + 1), competence, key=lambda rank: rank / pairs))
+def admitted_rows(pairs: int, low: float, high: float) -> range:
+    """Returns the rows whose percentile is above `low` and at most `high`, or else the nearest one."""
+    start, stop = (
+        bisect_right(range(1, pairs + 1), percentile, key=lambda rank: rank / pairs)
+        for percentile in (low, high)
+    )
+    return range(max(0, min(start, stop - 1)), max(1, stop))
 
 
 class Sampler:
@@ -56,14 +61,15 @@ class Sampler:
     def __init__(
         self,
         pairs: int,
-        pacing: Pacing,
+        pacing: Pacing | Callable[[int], Window],
         batch: float,
         seed: int,
         sizes: Callable[[Rows], NDArray[np.int64]] = np.ones_like,
     ) -> None:
         self.position = Position()
         self._pairs, self._sizes = pairs, sizes
-        self._pacing, self._batch, self._seed = pacing, batch, seed
+        self._window = pacing.windows() if isinstance(pacing, Pacing) else pacing
+        self._batch, self._seed = batch, seed
         self._blocks = -(-pairs // SHUFFLE_BLOCK_ROWS)
         self._block_rows = -(-pairs // self._blocks)
         self._block = lru_cache(maxsize=2)(self._shuffled_block)  # a copy may be a block ahead
@@ -73,12 +79,13 @@ class Sampler:
 
     def __next__(self) -> Draw:
         position, pairs = self.position, self._pairs
+        low, high = self._window(position.step)
         # In a corpus of under 1 / c0 pairs, c0 would admit nothing.
-        competence = max(self._pacing.competence(position.step), position.earned, 1 / pairs)
+        competence = max(high, position.earned, 1 / pairs)
         position.step += 1
         # Each update makes up for the last one's excess, so all arms' totals agree to a sentence.
         wanted = max(1, round(position.step * self._batch) - position.served)
-        return Draw(self._take(wanted, admitted_rows(pairs, competence)), competence)
+        return Draw(self._take(wanted, admitted_rows(pairs, low, competence)), competence)
 
     def copy(self) -> "Sampler":
         """Returns a sampler that will draw what this one will, without moving this one."""
@@ -93,16 +100,16 @@ class Sampler:
         rows: Rows = first + self._blocks * places
         return rows
 
-    def _take(self, wanted: int, admitted: int) -> Rows:
-        """The next rows below `admitted`, up to the one that completes `wanted`."""
+    def _take(self, wanted: int, admitted: range) -> Rows:
+        """The next `admitted` rows, up to the one that completes `wanted`."""
         position, taken = self.position, []
-        look_ahead = LOOK_AHEAD_PAIRS * self._pairs // admitted
+        look_ahead = LOOK_AHEAD_PAIRS * self._pairs // len(admitted)
         while wanted > 0:
             if position.passed == self._blocks * self._block_rows:
                 position.passes, position.passed = position.passes + 1, 0
             turn, place = divmod(position.passed, self._block_rows)
             ahead = self._block(position.passes, turn)[place:][:look_ahead]
-            places = np.flatnonzero(ahead < admitted)
+            places = np.flatnonzero((ahead >= admitted.start) & (ahead < admitted.stop))
             totals = np.cumsum(self._sizes(ahead[places]))
             places = places[: np.searchsorted(totals, wanted) + 1]
             taken.append(ahead[places])

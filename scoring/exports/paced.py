@@ -1,59 +1,74 @@
 """The lines of an easiest-first file, in the order of a curriculum."""
 
 import math
-import mmap
+import os
+from array import array
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import repeat
 from pathlib import Path
 from typing import IO
 
 import numpy as np
-import pyarrow as pa
 
 from gradatim.scoring.corpus.fetch.archives import is_packed
 from gradatim.scoring.curriculum.pacing import Pacing
-from gradatim.scoring.curriculum.sampler import Sampler
+from gradatim.scoring.curriculum.sampler import Sampler, admitted_rows
 from gradatim.scoring.curriculum.sentences import Rows
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.storage.files import atomic_path
 
-# Competence rises in at least this many steps, each of at most this many lines.
+# Competence changes in at least this many steps, each of at most this many lines.
 LEAST_STEPS, STEP_LINES = 1000, 2000
 SCANNED_BYTES = 1 << 22
 
 
 class Lines:
-    """A text file that is mapped into memory, so that any of its lines can be had at once."""
+    """Reads any lines of an open text file. Only their offsets are held: 8 bytes a line."""
 
-    def __init__(self, path: Path) -> None:
-        with path.open("rb") as stream:
-            ends, size, last = [np.zeros(1, dtype=np.int64)], 0, b""
-            while block := stream.read(SCANNED_BYTES):
-                ends.append(size + 1 + np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-                size, last = size + len(block), block[-1:]
-            if last != b"\n" or is_packed(path) or path.suffix.lower() == ".parquet":
-                raise InputError(
-                    f"{path} is not plain text that ends in a line feed. It may be cut short; "
-                    "it should be a target such as data/fren/sorted/rarity.tsv."
-                )
-            text = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-        offsets = np.concatenate(ends)
-        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
-        self._lines = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+    def __init__(self, path: Path, file: IO[bytes]) -> None:
+        offsets, size, last = array("q", [0]), 0, b""
+        while block := file.read(SCANNED_BYTES):
+            ends = size + 1 + np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+            offsets.frombytes(ends.tobytes())
+            size, last = size + len(block), block[-1:]
+        if last != b"\n" or is_packed(path) or path.suffix.lower() == ".parquet":
+            raise InputError(
+                f"{path} is not plain text that ends in a line feed. It may be cut short; "
+                "it should be a target such as data/fren/sorted/rarity.tsv."
+            )
+        self._file, self._offsets = file, np.frombuffer(offsets, np.int64)
 
     def __len__(self) -> int:
-        return len(self._lines)
+        return len(self._offsets) - 1
 
     def write(self, rows: Rows, stream: IO[bytes]) -> None:
-        taken = self._lines.take(rows)
-        stream.write(taken.buffers()[2][: taken.total_values_length])
+        # Not from a memory map, whose pages would all count as this process's memory.
+        starts, ends = self._offsets[rows], self._offsets[rows + 1]
+        lines = map(
+            os.pread, repeat(self._file.fileno()), (ends - starts).tolist(), starts.tolist()
+        )
+        stream.write(b"".join(lines))
+
+
+@contextmanager
+def opened_lines(path: Path) -> Iterator[Lines]:
+    with path.open("rb") as file:
+        yield Lines(path, file)
+
+
+def epoch_lines(pairs: int, pacing: str, initial: float) -> int:
+    """Returns the length of an epoch: the number of pairs that the pacing ever admits."""
+    curve = Pacing.for_export(pacing, initial, steps=1)
+    return len(admitted_rows(pairs, 0, max(curve.initial, curve.final)))
 
 
 def paced_rows(pairs: int, pacing: str, initial: float, ramp: float, seed: int) -> Iterator[Rows]:
-    """Yields rows for ever, in curriculum order. Competence reaches 1 after `ramp` epochs."""
-    batch = max(1, min(STEP_LINES, int(ramp * pairs / LEAST_STEPS)))
-    steps = math.ceil(ramp * pairs / batch)
-    sampler = Sampler(pairs, Pacing.for_export(pacing, initial, steps), batch, seed)
-    return (draw.rows for draw in sampler)
+    """Yields rows for ever, in curriculum order. T is `ramp` epochs."""
+    ramp_lines = ramp * epoch_lines(pairs, pacing, initial)
+    batch = max(1, min(STEP_LINES, int(ramp_lines / LEAST_STEPS)))
+    curve = Pacing.for_export(pacing, initial, steps=math.ceil(ramp_lines / batch))
+    return (draw.rows for draw in Sampler(pairs, curve, batch, seed))
 
 
 def stream_paced(
@@ -67,14 +82,13 @@ def stream_paced(
     skip: int = 0,
 ) -> None:
     """Writes lines in curriculum order, for `epochs` or for ever, leaving out the first `skip`."""
-    lines, drawn = Lines(text), 0
-    last = math.inf if epochs is None else math.ceil(epochs * len(lines))
-    for rows in paced_rows(len(lines), pacing, initial, ramp, seed):
-        wanted = rows[max(0, skip - drawn) : int(min(len(rows), last - drawn))]
-        if len(wanted):
-            lines.write(wanted, stream)
-        if (drawn := drawn + len(rows)) >= last:
-            return
+    with opened_lines(text) as lines:
+        epoch, drawn = epoch_lines(len(lines), pacing, initial), 0
+        last = math.inf if epochs is None else math.ceil(epochs * epoch)
+        for rows in paced_rows(len(lines), pacing, initial, ramp, seed):
+            lines.write(rows[max(0, skip - drawn) : int(min(len(rows), last - drawn))], stream)
+            if (drawn := drawn + len(rows)) >= last:
+                return
 
 
 def write_paced(

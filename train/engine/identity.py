@@ -1,5 +1,6 @@
 """Everything that decides a run's model. It names the run's files, and needs no torch to work out."""
 
+import hashlib
 import json
 import math
 from collections.abc import Mapping
@@ -39,6 +40,7 @@ class RunIdentity:
         budget = Budget.of(settings, len(pairs), pairs.all_target_tokens())
         budget = budget.matched_to(baseline) if baseline else budget
         pacing = with_curriculum_length(pacing, budget.last_step, baseline)
+        pacing = with_digest(pacing, budget.last_step)
         return cls(seed, shards.digest(), settings, pacing, budget, _losses(pacing, baseline))
 
     @classmethod
@@ -57,7 +59,9 @@ class RunIdentity:
 
     def key(self) -> str:
         """Returns the identity as text. Defaults are left out, so that a new setting renames no run."""
-        values = {**asdict(self), "settings": self.settings.changed()}
+        pacing = {key: value for key, value in asdict(self.pacing).items() if value is not None}
+        pacing.pop("function", None)  # its values decide the model, and its name does not
+        values = {**asdict(self), "settings": self.settings.changed(), "pacing": pacing}
         return json.dumps(json.loads(json.dumps(values), parse_int=float), sort_keys=True)
 
 
@@ -76,9 +80,17 @@ def with_curriculum_length(pacing: Pacing, last_step: int, baseline: Record | No
     """Returns the pacing with T filled in, where the user gave none."""
     if pacing.steps is not None:
         return pacing
-    if pacing.initial == pacing.final:
+    if pacing.initial == pacing.final and not pacing.function:
         return replace(pacing, steps=1)
     if pacing.follows != "time":
         return replace(pacing, steps=math.ceil(DEADLINE * last_step))
     steps = baseline_curriculum_length(baseline) if baseline else math.ceil(last_step / 2)
     return replace(pacing, steps=steps)
+
+
+def with_digest(pacing: Pacing, last_step: int) -> Pacing:
+    """Returns the pacing with a hash of what its `function`, if any, gives at each update of the run."""
+    if not pacing.function:
+        return pacing
+    windows = json.dumps(list(map(pacing.windows(), range(last_step))))
+    return replace(pacing, digest=hashlib.sha256(windows.encode()).hexdigest())
