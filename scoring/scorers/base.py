@@ -16,7 +16,9 @@ from gradatim.scoring.settings import Section
 from gradatim.scoring.storage.files import SIDES
 
 if TYPE_CHECKING:
+    import numpy as np
     import polars as pl
+    from numpy.typing import NDArray
 
     from gradatim.scoring.models.pretrained.loading import NetworkOptions
     from gradatim.scoring.models.pretrained.sentence_encoder import SentenceEncoder
@@ -63,6 +65,10 @@ class Scorer(Section):
     def difficulty_columns(self) -> list[str]:
         """The columns of `scores` that add up to the difficulty."""
         return ["difficulty"]
+
+    def in_context(self, difficulty: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Adjusts the whole corpus's difficulties, in file order, once every job has scored."""
+        return difficulty
 
     def files(self) -> list[Path]:
         """The user's files that the scorer reads."""
