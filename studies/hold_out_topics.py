@@ -40,6 +40,14 @@ def held_out(pairs: pl.DataFrame, topic: str, sizes: dict[str, int]) -> dict[str
     return parts
 
 
+def without(pairs: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """Returns the pairs that share neither side with any of the `others`."""
+    for language in LANGUAGES:
+        taken = sentence_keys(others[language]).implode()
+        pairs = pairs.filter(~sentence_keys(pairs[language]).is_in(taken))
+    return pairs
+
+
 def write_study(train: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     pairs = pool = read_kftt(train)
@@ -52,12 +60,11 @@ def write_study(train: Path, folder: Path) -> None:
             sample = parts["sample"][language].head(SIZES["sample"])
             text = "".join(f"{sentence}\n" for sentence in sample)
             (folder / f"{topic}-sample.{language}").write_text(text, encoding="utf-8")
-        for part in ("dev", "test"):
-            parts[part].write_parquet(folder / f"{topic}-{part}.parquet")
+        parts["test"].write_parquet(folder / f"{topic}-test.parquet")
+        # Articles on stations repeat many sentences.
+        without(parts["dev"], parts["test"]).write_parquet(folder / f"{topic}-dev.parquet")
         # Cleaning drops these too, but only for one topic at a time, and the pools would differ.
-        for language in LANGUAGES:
-            held = sentence_keys(pl.concat([parts["dev"], parts["test"]])[language])
-            pool = pool.filter(~sentence_keys(pool[language]).is_in(held.implode()))
+        pool = without(pool, pl.concat([parts["dev"], parts["test"]]))
     pool.write_parquet(folder / "train.parquet")
     counts = ", ".join(f"{len(pool.filter(topic=topic)):,} of {topic}" for topic in TOPICS)
     print(f"train: {len(pool):,} pairs, {counts}")
