@@ -70,7 +70,7 @@ class Transformer(Model):
         self, tokens: Tensor, positions: Tensor, table: nn.Embedding, before: Tensor | None = None
     ) -> tuple[Tensor, Tensor | None]:
         """Embeds tokens with their positions. Also returns the cosines and sines of any rotary positions."""
-        states, angles = self.embed(tokens, table), positions[..., None] * self.frequencies
+        states, waves = self.embed(tokens, table), self.waves(positions)
         if self.bigrams:
             before = tokens.roll(1, 1) * (positions > 0) if before is None else before
             slots = (before * 36_313 + tokens * 27_191) % self.bigrams.num_embeddings
@@ -78,11 +78,14 @@ class Transformer(Model):
             scales = self.bigram_dropout(states.new_full((*slots.shape, 1), BIGRAM_SCALE))
             states = states.addcmul(self.bigrams(slots), scales)
         if self.rotates:
-            angles = angles[..., None, :]  # [..., length, 1, head width / 2]
-            rotations = torch.stack([angles.cos(), angles.sin()], dim=-1)
+            rotations = waves.flip(-1).unsqueeze(-3)  # [..., length, 1, head width / 2, 2]
             return self.dropout(_in_compute_precision(states)), rotations
-        waves = torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(-2)
-        return self.dropout(_in_compute_precision(states + waves)), None
+        return self.dropout(_in_compute_precision(states + waves.flatten(-2))), None
+
+    def waves(self, positions: Tensor) -> Tensor:
+        """Each position's sine and cosine at each frequency: [..., frequencies, 2]."""
+        angles = positions[..., None] * self.frequencies
+        return torch.stack([angles.sin(), angles.cos()], dim=-1)
 
     def encode(self, tokens: Tensor, positions: Tensor, mask: Tensor) -> list[KeysValues]:
         """Runs the encoder, and returns the keys and values for each decoder layer."""
