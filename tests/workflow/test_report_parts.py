@@ -1,30 +1,26 @@
 from types import SimpleNamespace
 
+import numpy as np
 import polars as pl
 import pytest
 
 from gradatim.scoring.storage.files import write_json
-from gradatim.train.evaluation.metrics import Bleu
+from gradatim.train.evaluation.comparison import Evaluation, EvaluationSet, Output
 from gradatim.workflow.jobs.cut_trials import best_percent
-from gradatim.workflow.report import breakdowns, timing
+from gradatim.workflow.report import breakdowns, timing, word_accuracy
 from gradatim.workflow.report.translations import differences
-
-
-def arms_of(references, **translations):
-    def run(lines):
-        rows = pl.DataFrame(Bleu(references, "en").by_sentence(lines))
-        return SimpleNamespace(sentences=rows.with_columns(translation=pl.Series(lines)))
-
-    return {arm: [run(lines)] for arm, lines in translations.items()}
 
 
 def test_bleu_by_length_and_by_difficulty():
     references = ["a b c d", "e f g h", "i j k l"]
-    test = pl.DataFrame({"source": ["x " * 10, "x x", "y y"], "percentile": [0.2, 1.0, 0.81]})
-    arms = arms_of(references, baseline=["w x y z", *references[1:]])
+    arms = {"baseline": [Output(["w x y z", *references[1:]])]}
+    evaluation = Evaluation(EvaluationSet(references), arms)
     for rows, groups in (
-        (breakdowns.by_length(test, arms), ["2", "10"]),
-        (breakdowns.by_difficulty(test, arms)[::-1], ["80–100%", "0–20%"]),
+        (breakdowns.by_length(evaluation, np.array([10, 2, 2])), ["2", "10"]),
+        (
+            breakdowns.by_difficulty(evaluation, np.array([0.2, 1, 0.81]))[::-1],
+            ["80–100%", "0–20%"],
+        ),
     ):
         assert [row["group"] for row in rows] == groups
         assert [(row["sentences"], round(row["bleu"])) for row in rows] == [(2, 100), (1, 0)]
@@ -32,9 +28,9 @@ def test_bleu_by_length_and_by_difficulty():
 
 def test_word_accuracy_by_frequency():
     references = ["The cat saw the gnu", "The dog"]
-    arms = arms_of(references, baseline=["the cat saw a yak", "the cat"])
+    arms = {"baseline": [Output(["the cat saw a yak", "the cat"])]}
     training = pl.Series(["the cat", "the dog", "the saw", "the a", "the"])
-    rows = breakdowns.by_frequency(pl.DataFrame({"target": references}), arms, training)
+    rows = word_accuracy.by_frequency(references, arms, training)
     assert [(row["group"], row["words"], row["f_measure"]) for row in rows] == [
         ("unseen", 1, 0),
         ("1–4", 3, pytest.approx(2 * 2 / (3 + 4))),

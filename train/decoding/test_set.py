@@ -16,7 +16,7 @@ from gradatim.scoring.storage.files import write_json, write_text
 from gradatim.train.decoding.teacher_forcing import teacher_force
 from gradatim.train.decoding.translate import Pieces, Translator
 from gradatim.train.engine.checkpoints import Checkpoint
-from gradatim.train.evaluation.metrics import Bleu, chrf
+from gradatim.train.evaluation.metrics import Bleu, Chrf
 
 # Attention is shown for the sentences nearest these lengths, in source pieces.
 ATTENTION_LENGTHS, ATTENTION_MOST_PIECES = (8, 14), 20
@@ -41,10 +41,7 @@ def decode_test(
     write_text(hypotheses, "".join(f"{line}\n" for line in translations))
 
     metric = Bleu(test.references, folder.target_language, tokeniser, test.other_references)
-    bleu, (chrf_score, chrf_signature) = (
-        metric.score(translations),
-        chrf(translations, test.references, test.other_references),
-    )
+    bleu, chrf = metric.score(translations), Chrf(test.references, test.other_references)
     sentences = pa.Table.from_pylist(metric.by_sentence(translations))
     write_arrow(sentences, scores.with_suffix(".parquet"))
     sources, targets = translator.encode(test.sources, test.references)
@@ -55,8 +52,8 @@ def decode_test(
         {
             "test_bleu": bleu,
             "signature": metric.signature,
-            "test_chrf": chrf_score,
-            "chrf_signature": chrf_signature,
+            "test_chrf": chrf.score(translations),
+            "chrf_signature": chrf.signature,
             "test_loss": taught.loss(),
             "test_perplexity": math.exp(min(taught.loss(), 700)),
             "forced_accuracy": taught.accuracy(),

@@ -1,75 +1,129 @@
-"""The verdict: what the seeds and the test set say about the difference between two arms."""
+"""The verdict: what the seeds and the test set say about the difference between two arms.
 
-from collections.abc import Iterable, Sequence
+The interval adds two errors: the spread between seeds, and the part of the test set's luck that all
+seeds share. The first is estimated twice. Welch's estimate uses both arms' spreads, and so has up to
+twice the degrees of freedom. The paired one gains when a seed moves both arms alike. Each gets a share
+of the error rate, and the narrower interval stands. docs/evaluation.md gives the formulas, and
+benchmarks/verdicts.py the power and the rate of false verdicts.
+"""
+
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, stdev
+from statistics import fmean
 from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
-from sacrebleu import BLEU
-from scipy.special import ndtri, stdtrit
+from gradatim.train.evaluation.bootstrap import SamplingError
+from gradatim.train.evaluation.student import critical_value
 
 CONFIDENCE = 0.95
-RESAMPLES = 500
-# [seeds, sentences, 10]: the two lengths, then n-gram matches and totals by order.
-Counts = NDArray[np.int64]
-Outcome = Literal["better", "worse", "no detectable difference", "one seed"]
+Outcome = Literal["better", "worse", "no detectable difference", "one seed", "no verdict"]
+UNDECIDED: Outcome = "no detectable difference"
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Shares of the error rate: for the seeds' error and the test set's, in each of the two intervals."""
+
+    welch: tuple[float, float]
+    paired: tuple[float, float]
+
+
+FIRST_LOOK = Shares(welch=(0.75, 0.8), paired=(0.15, 0.15))
+# The two intervals mostly err together, so a first look leaves a little of the rate for all later ones.
+# The test set's luck is the same at every look, and needs less allowance.
+LATER_LOOK = Shares(welch=(0.02, 0.2), paired=(0.01, 0.1))
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Standard deviations between seeds."""
+
+    baseline: float
+    candidate: float
+    difference: float
 
 
 @dataclass(frozen=True)
 class Verdict:
     outcome: Outcome
-    baseline_bleu: float
-    curriculum_bleu: float
+    baseline: float
+    candidate: float
     difference: float
     differences: list[float]
     interval: tuple[float, float] | None
+    confidence: float
+    spread: Spread | None
     seed_error: float | None
     test_error: float
-    confidence: float
-
-
-def bleu_of(summed: Iterable[float]) -> float:
-    length, reference_length, *rest = map(int, summed)
-    return BLEU.compute_bleu(rest[:4], rest[4:], length, reference_length, "exp").score
-
-
-def compare(baseline: Counts, curriculum: Counts) -> Verdict:
-    """Compares two arms, paired both by seed and by test sentence."""
-    counts = np.stack([baseline, curriculum])
-    sentences = counts.shape[2]
-    by_sentence = np.moveaxis(counts, 2, 0).reshape(sentences, -1).astype(np.float64)
-
-    def bleus(times: NDArray[np.int64]) -> NDArray[np.float64]:
-        summed = (times @ by_sentence).reshape(-1, counts.shape[-1]).tolist()
-        return np.array([bleu_of(each) for each in summed]).reshape(2, -1)
-
-    random = np.random.default_rng(0)
-    draws = (random.integers(sentences, size=sentences) for _ in range(RESAMPLES))
-    resampled = np.array([bleus(np.bincount(draw, minlength=sentences)) for draw in draws])
-    test_error = float(np.diff(resampled.mean(2)).std(ddof=1))
-    plain, paced = bleus(np.ones(sentences, dtype=np.int64)).tolist()
-    return judge(plain, paced, test_error)
+    shared_test_error: float
+    effective_groups: float
+    is_later_look: bool
 
 
 def judge(
     baseline: Sequence[float],
-    curriculum: Sequence[float],
-    test_error: float,
+    candidate: Sequence[float],
+    error: SamplingError,
     confidence: float = CONFIDENCE,
+    is_later_look: bool = False,
+    higher_is_better: bool = True,
 ) -> Verdict:
-    """Gives the verdict. Each source of error gets its own quantile (Banerjee, 1961).
+    """Judges two arms' scores, paired by seed. With one seed, only the test set's luck is counted.
 
-    Pooling their degrees of freedom would claim too much whenever three seeds happened to agree.
+    A later look is one with seeds that were added after a verdict had been seen.
     """
-    differences = [ours - theirs for ours, theirs in zip(curriculum, baseline, strict=True)]
-    means = fmean(baseline), fmean(curriculum), fmean(differences)
-    seeds, level = len(differences), (1 + confidence) / 2
-    if seeds < 2:
-        return Verdict("one seed", *means, differences, None, None, test_error, confidence)
-    seed_error = stdev(differences) / seeds**0.5
-    margin = float(np.hypot(stdtrit(seeds - 1, level) * seed_error, ndtri(level) * test_error))
-    low, high = means[2] - margin, means[2] + margin
-    outcome: Outcome = "better" if low > 0 else "worse" if high < 0 else "no detectable difference"
-    return Verdict(outcome, *means, differences, (low, high), seed_error, test_error, confidence)
+    differences = [ours - theirs for ours, theirs in zip(candidate, baseline, strict=True)]
+    seeds, difference, spread = len(differences), fmean(differences), None
+    if seeds == 1:
+        half = critical_value(error.groups - 1, 1 - confidence) * error.total
+    else:
+        spread = Spread(*map(_deviation, (baseline, candidate, differences)))
+        half = margin(spread, seeds, error, confidence, is_later_look)
+    outcome = UNDECIDED
+    if abs(difference) > half:
+        outcome = "better" if (difference > 0) == higher_is_better else "worse"
+    return Verdict(
+        outcome,
+        fmean(baseline),
+        fmean(candidate),
+        difference,
+        differences,
+        interval=(difference - half, difference + half),
+        confidence=confidence,
+        spread=spread,
+        seed_error=spread.difference / math.sqrt(seeds) if spread else None,
+        test_error=error.total,
+        shared_test_error=error.shared,
+        effective_groups=error.groups,
+        is_later_look=is_later_look,
+    )
+
+
+def margin(
+    spread: Spread, seeds: int, error: SamplingError, confidence: float, is_later_look: bool
+) -> float:
+    """Half the interval's width. It is never less than the bootstrap's alone."""
+    shares, rate = LATER_LOOK if is_later_look else FIRST_LOOK, 1 - confidence
+
+    def of(deviations: list[float], seed_share: float, test_share: float) -> float:
+        variance = sum(each**2 for each in deviations)
+        # Welch and Satterthwaite's degrees of freedom, raised by the part of the error that is known.
+        fourth = sum(each**4 for each in deviations)
+        known = variance + seeds * error.shared**2
+        freedom = (seeds - 1) * variance * known / fourth if fourth else math.inf
+        return math.hypot(
+            critical_value(freedom, seed_share * rate) * math.sqrt(variance / seeds),
+            critical_value(min(freedom, error.groups - 1), test_share * rate) * error.shared,
+        )
+
+    narrower = min(
+        of([spread.baseline, spread.candidate], *shares.welch),
+        of([spread.difference], *shares.paired),
+    )
+    return max(narrower, critical_value(error.groups - 1, shares.welch[1] * rate) * error.total)
+
+
+def _deviation(scores: Sequence[float]) -> float:
+    mean = fmean(scores)
+    return math.sqrt(sum((score - mean) ** 2 for score in scores) / (len(scores) - 1))

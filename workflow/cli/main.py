@@ -11,6 +11,7 @@ from typing import get_args
 from gradatim.scoring.curriculum.pacing import INITIAL_COMPETENCE
 from gradatim.scoring.errors import reported_errors
 from gradatim.scoring.hardware.devices import Device
+from gradatim.train.evaluation.settings import WORTHWHILE_GAIN, Tokeniser
 from gradatim.train.settings import WIDEST_BEAM
 
 
@@ -35,6 +36,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("run", help="build targets in this folder; takes Snakemake's arguments")
     _add_filter_arguments(commands.add_parser("filter", help="remove a crawl's bad pairs"))
+    _add_compare_arguments(commands.add_parser("compare", help="judge two systems' translations"))
     show = commands.add_parser(
         "show", help="summarise a table, with its easiest, middle and hardest pairs"
     )
@@ -87,6 +89,59 @@ def _add_filter_arguments(parser: argparse.ArgumentParser) -> None:
     add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is one")
     for key in ("format", "separator", "sheet", "encoding"):
         add(f"--{key}", help="only if it is not found by itself")
+
+
+def _add_compare_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    for name, meaning in {
+        "reference": "a file for each reference",
+        "baseline": "a file for each seed",
+        "candidate": "a file for each seed, in the same order",
+    }.items():
+        add(
+            f"--{name}",
+            type=Path,
+            nargs="+",
+            action="extend",
+            required=True,
+            metavar="FILE",
+            help=meaning,
+        )
+    add("-o", "--output", type=Path, required=True, metavar="PAGE", help="its JSON goes beside it")
+    add("--source", type=Path, metavar="FILE", help="pairs with one source are resampled together")
+    add("--documents", type=Path, metavar="FILE", help="each line's document, to resample by")
+    add("--language", default="", metavar="CODE", help="of the references; it picks the tokeniser")
+    add("--tokeniser", "--tokenize", choices=get_args(Tokeniser), help="default: 13a")
+    add("--no-chrf", action="store_true", help="leave out chrF++")
+    add(
+        "--metric",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("NAME", "FILE"),
+        help="your own metric: a file of sentences' scores for each baseline, then each candidate",
+    )
+    add("--lower-is-better", nargs="+", default=[], metavar="NAME", help="of your own metrics")
+    add(
+        "--worthwhile-gain",
+        type=_gain,
+        default=WORTHWHILE_GAIN,
+        metavar="BLEU",
+        help=f"the smallest gain that matters (default: {WORTHWHILE_GAIN})",
+    )
+    add(
+        "--first-look",
+        type=_count,
+        metavar="SEEDS",
+        help="if you added seeds: how many you began with",
+    )
+
+
+def _gain(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 100:
+            return float(text)
+    raise argparse.ArgumentTypeError("must be a number from 0 to 100")
 
 
 def _percent(text: str) -> float:

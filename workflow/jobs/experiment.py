@@ -13,6 +13,7 @@ class Experiment:
     pacing: str
     variant: str | None
     beam: int
+    tokeniser: str | None
     subwords_wanted: int | None  # None for a user's own model
     folders: Folders
     shorter: dict[float, Folders]  # by share of the budget

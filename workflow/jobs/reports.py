@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 class ExperimentReportJob(Job):
+    version = 2
     page: Path
     numbers: Path
     experiment: Experiment

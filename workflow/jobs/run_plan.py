@@ -183,6 +183,7 @@ class RunPlan:
             pacing,
             variant,
             beam=self.beam(corpus),
+            tokeniser=self._settings.decode.tokeniser,
             subwords_wanted=self.subwords(corpus).get("size"),
             folders=folders(arms | controls if self._settings.controls else arms, 1.0),
             shorter={share: folders(arms, share) for share in sorted(self._settings.budgets)},

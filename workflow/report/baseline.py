@@ -5,7 +5,8 @@ from pathlib import Path
 
 from gradatim.scoring.storage.files import write_json
 from gradatim.workflow.report.corpus_data import about_corpus
-from gradatim.workflow.report.runs import FinishedRun, Json, check_comparable, mean_metrics
+from gradatim.workflow.report.page import Json
+from gradatim.workflow.report.runs import FinishedRun, check_comparable, mean_metrics
 
 
 def write_report(corpus: str, credits: Json, folders: list[Path], beam: int, numbers: Path) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gradatim.workflow.report.runs import Json
+from gradatim.workflow.report.page import Json
 
 Field = tuple[str, str]  # its name and its title
 BLUE, GREY, ORANGE, PURPLE, INK = "#0b6bcb", "#6b7280", "#d97706", "#9333ea", "#111827"

@@ -9,11 +9,10 @@ from gradatim.scoring.storage.blocks import compacted
 from gradatim.scoring.storage.files import SIDES, read_json
 from gradatim.scoring.storage.tables import read_table, stored_metadata, table_blocks
 from gradatim.workflow.jobs import paths
-from gradatim.workflow.report.runs import Json
+from gradatim.workflow.report.page import SHOWN_CHARACTERS, Json
 from gradatim.workflow.report.score_summary import SAMPLE_PAIRS, easy_medium_hard
 
 EXAMPLE_PAIRS = 4
-SHOWN_CHARACTERS = 600
 
 
 def about_corpus(name: str, credits: Json) -> Json:

@@ -11,9 +11,8 @@ from gradatim.scoring.text.word_counts import count_words
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.report import charts, corpus_data
 from gradatim.workflow.report.near_duplicates import near_duplicate_summary
-from gradatim.workflow.report.page import Charts, write_page
+from gradatim.workflow.report.page import Charts, Json, write_page
 from gradatim.workflow.report.rejected import rejected_groups
-from gradatim.workflow.report.runs import Json
 from gradatim.workflow.report.score_summary import QUANTILES
 
 BINS = 40

@@ -6,8 +6,8 @@ from pathlib import Path
 from gradatim.workflow.jobs.experiment import Experiment
 from gradatim.workflow.report import charts
 from gradatim.workflow.report.experiment import gather
-from gradatim.workflow.report.page import Charts, write_page
-from gradatim.workflow.report.runs import Json
+from gradatim.workflow.report.page import Charts, Json, write_page
+from gradatim.workflow.report.verdicts import summary
 
 ARMS = {
     "baseline": charts.GREY,
@@ -40,12 +40,7 @@ ATTENTION = {
 def write_report(experiment: Experiment, page: Path, numbers: Path) -> None:
     report = gather(experiment)
     write_page("experiment_page", report, experiment_charts(report), page, numbers)
-    verdict = report["verdict"]
-    print(
-        f"{page}: {verdict['outcome']} (test BLEU {verdict['curriculum_bleu']:.2f} with the curriculum, "
-        f"{verdict['baseline_bleu']:.2f} without)",
-        file=sys.stderr,
-    )
+    print(f"{page}: {summary(report)}", file=sys.stderr)
 
 
 def experiment_charts(report: Json) -> Charts:

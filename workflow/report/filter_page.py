@@ -10,9 +10,8 @@ from gradatim.scoring.storage.tables import read_table
 from gradatim.workflow.report import charts
 from gradatim.workflow.report.corpus_data import shortened
 from gradatim.workflow.report.corpus_page import distribution
-from gradatim.workflow.report.page import write_page
+from gradatim.workflow.report.page import Json, write_page
 from gradatim.workflow.report.rejected import rejected_groups
-from gradatim.workflow.report.runs import Json
 
 PAIRS_EACH_SIDE = 8
 OTHER_PERCENTS = (99, 95, 90, 80, 70, 60, 50, 30)

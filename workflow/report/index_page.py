@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gradatim.train.evaluation.bootstrap import SamplingError
 from gradatim.train.evaluation.significance import CONFIDENCE, judge
 from gradatim.workflow.report import charts, corpus_data
-from gradatim.workflow.report.page import Charts, write_page
-from gradatim.workflow.report.runs import Json
+from gradatim.workflow.report.page import Charts, Json, write_page
 
 
 def write_report(reports: list[Path], page: Path, numbers: Path) -> None:
@@ -56,10 +56,18 @@ def _row(report: Json, page: Path, confidence: float) -> Json:
         **{key: report[key] for key in ("variant", "scorer", "pacing")},
         "seeds": len(baseline),
         "epochs": report["trend"]["epochs"],
-        **asdict(judge(baseline, curriculum, report["verdict"]["test_error"], confidence)),
+        **_widened(report["verdict"], baseline, curriculum, confidence),
         "relative_time": report["time_to_baseline"]["relative"],
         "reached": report["time_to_baseline"]["reached"],
     }
+
+
+def _widened(own: Json, baseline: list[float], candidate: list[float], confidence: float) -> Json:
+    """A page's verdict, at a higher confidence."""
+    if own["interval"] is None:
+        return own | {"confidence": confidence}
+    error = SamplingError(own["test_error"], own["shared_test_error"], own["effective_groups"])
+    return own | asdict(judge(baseline, candidate, error, confidence, own["is_later_look"]))
 
 
 def index_charts(report: Json) -> Charts:

@@ -7,7 +7,7 @@ import polars as pl
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.storage.tables import read_table, scan_table
 from gradatim.workflow.report.corpus_data import shortened
-from gradatim.workflow.report.runs import Json
+from gradatim.workflow.report.page import Json
 
 SHOWN_PATTERNS = 8
 

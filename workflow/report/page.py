@@ -1,12 +1,15 @@
 """Writes a self-contained page, and beside it the JSON that holds its numbers."""
 
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gradatim.scoring.storage.files import write_json, write_text
-from gradatim.workflow.report.runs import Json
+from gradatim.workflow.durations import duration
 
+Json = dict[str, Any]
+SHOWN_CHARACTERS = 600  # of a sentence
 # By the id of its element, a chart's views. The reader chooses among several.
 Charts = dict[str, dict[str, Json]]
 
@@ -27,6 +30,8 @@ def render(template: str, report: Json, charts: Charts) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     for name, form in {"count": ",.0f", "fixed": ".2f", "signed": "+.2f", "percent": ".1%"}.items():
         environment.filters[name] = lambda number, form=form: _number(number, form)
+    environment.filters["fine"] = lambda number, sign=False: _number(number, "+" * sign + ".4f")
+    environment.filters["duration"] = duration
     return environment.get_template(f"{template}.html.j2").render(**report, charts=charts)
 
 

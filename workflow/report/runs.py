@@ -3,20 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
-import numpy as np
 import polars as pl
 
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.storage.files import read_json
 from gradatim.scoring.storage.tables import read_table
-from gradatim.train.evaluation.significance import Counts
 from gradatim.train.settings import TrainSettings
 from gradatim.workflow.jobs.experiment import Folders
 from gradatim.workflow.jobs.stored_runs import linked_from
+from gradatim.workflow.report.page import Json
 
-Json = dict[str, Any]
 BUDGET_KEYS = ("steps", "epochs", "warmup_steps")  # the settings that a shorter budget scales
 SERVED_POINTS = 120
 _REMEDY = "Add `--forceall`, which reuses the stored models that still apply."
@@ -110,7 +107,3 @@ def check_comparable(runs: list[FinishedRun], may_differ: tuple[str, ...] = ()) 
 
 def mean_metrics(runs: list[FinishedRun]) -> dict[str, float]:
     return {name: fmean(run.record[name] for run in runs) for name in METRICS}
-
-
-def bleu_counts(runs: list[FinishedRun]) -> Counts:
-    return np.array([run.sentences["counts"].to_list() for run in runs])

@@ -8,7 +8,8 @@ import polars as pl
 
 from gradatim.scoring.curriculum.pacing import first_reach
 from gradatim.scoring.storage.tables import stored_metadata
-from gradatim.workflow.report.runs import Arms, Json
+from gradatim.workflow.report.page import Json
+from gradatim.workflow.report.runs import Arms
 
 UNITS = ("step", "target_tokens", "seconds")
 LAST_SHARE = 0.2

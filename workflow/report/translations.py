@@ -1,47 +1,49 @@
-"""Test sentences to read: an even spread, and the curriculum's biggest wins and losses."""
+"""Test sentences to read: an even spread, and the candidate's biggest wins and losses."""
 
 import re
 from difflib import SequenceMatcher
 from itertools import groupby
 
-import polars as pl
+import numpy as np
 
-from gradatim.workflow.report.corpus_data import shortened
-from gradatim.workflow.report.runs import FinishedRun, Json
+from gradatim.train.evaluation.comparison import Evaluation
+from gradatim.workflow.report.page import SHOWN_CHARACTERS, Json
 
 SPREAD, EXTREMES = 6, 4
 # Near enough to words for highlighting. Ideographs and kana go singly.
 _TOKEN = re.compile(r"[^\W\u3040-\u9fff]+\s*|.\s*", re.DOTALL)
 
 
-def translations(test: pl.DataFrame, baseline: FinishedRun, curriculum: FinishedRun) -> Json:
-    table = test.select(
-        "source",
-        reference="target",
-        baseline=baseline.sentences["translation"],
-        curriculum=curriculum.sentences["translation"],
-        baseline_bleu=baseline.sentences["bleu"],
-        curriculum_bleu=curriculum.sentences["bleu"],
-    )
+def translations(evaluation: Evaluation, baseline: str, candidate: str, seed: int) -> Json:
+    """Picks sentences from the two arms' first runs, which have this `seed`."""
+    test, arms = evaluation.test, (baseline, candidate)
+    bleus = {arm: evaluation.sentence_bleus(arm)[0] for arm in arms}
+
+    def shown(row: int) -> Json:
+        reference = _shortened(test.references[row])
+        given = {arm: _shortened(evaluation.arms[arm][0].translations[row]) for arm in arms}
+        return {
+            "source": _shortened(test.sources[row]) if test.sources else None,
+            "reference": reference,
+            **given,
+            **{f"{arm}_bleu": float(bleus[arm][row]) for arm in arms},
+            "marked": {arm: differences(text, reference) for arm, text in given.items()},
+        }
+
     # By length alone, so that they are not picked to flatter either arm.
-    by_length = table.sort(pl.col("source").str.len_chars(), maintain_order=True)
-    count = min(SPREAD, len(table))
-    rows = [(2 * number + 1) * len(table) // (2 * count) for number in range(count)]
-    gain = pl.col("curriculum_bleu") - pl.col("baseline_bleu")
+    by_length = np.argsort(list(map(len, test.sources or test.references)), kind="stable")
+    count = min(SPREAD, len(by_length))
+    gains = bleus[candidate] - bleus[baseline]
     groups = {
-        "sentences": by_length[rows],
-        "wins": table.filter(gain > 0).sort(-gain, maintain_order=True).head(EXTREMES),
-        "losses": table.filter(gain < 0).sort(gain, maintain_order=True).head(EXTREMES),
+        "sentences": by_length[(2 * np.arange(count) + 1) * len(by_length) // (2 * count)],
+        "wins": np.argsort(-gains, kind="stable")[: min(EXTREMES, (gains > 0).sum())],
+        "losses": np.argsort(gains, kind="stable")[: min(EXTREMES, (gains < 0).sum())],
     }
-    shown = {name: list(map(_marked, shortened(some).to_dicts())) for name, some in groups.items()}
-    return {"seed": baseline.record["seed"], **shown}
+    return {"seed": seed, **{name: list(map(shown, rows)) for name, rows in groups.items()}}
 
 
-def _marked(sentence: Json) -> Json:
-    runs = {
-        arm: differences(sentence[arm], sentence["reference"]) for arm in ("baseline", "curriculum")
-    }
-    return {**sentence, "marked": runs}
+def _shortened(text: str) -> str:
+    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "…"
 
 
 def differences(translation: str, reference: str) -> list[tuple[str, bool]]:

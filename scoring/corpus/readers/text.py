@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-
-import polars as pl
+from typing import TYPE_CHECKING
 
 from gradatim.scoring.corpus.fetch.archives import Source
-from gradatim.scoring.corpus.languages import base_language
 from gradatim.scoring.errors import InputError
+
+# Polars and langcodes are imported where they are used, so that `gradatim compare` starts fast.
+if TYPE_CHECKING:
+    import polars as pl
 
 LINE_LIMIT = 1_000_000  # bytes of UTF-8
 BLOCK_BYTES = 4 << 20
@@ -58,6 +60,8 @@ class TextFile:
 
     def lines(self) -> Iterator[pl.DataFrame]:
         """Blocks with the columns `line` and `text`."""
+        import polars as pl
+
         for first, block in self._utf8_blocks():
             # The added line keeps Polars from taking text that starts with "x^" for zlib data.
             padded = b"\n" + block
@@ -163,6 +167,8 @@ def _encoding(source: Source, languages: tuple[str, ...]) -> str:
     if not is_wide and len(sample) - valid_bytes <= max(1, valid_bytes - len(intact)):
         return "utf-8"
     import chardet  # slow to import, and most files are UTF-8
+
+    from gradatim.scoring.corpus.languages import base_language
 
     spoken = {base_language(language) for language in languages}
     pages = [page for page, users in _CODE_PAGES.items() if spoken & set(users.split())]

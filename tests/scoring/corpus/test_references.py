@@ -5,7 +5,7 @@ import sacrebleu
 from pydantic import ValidationError
 
 from gradatim.scoring.errors import InputError
-from gradatim.train.evaluation.metrics import Bleu, chrf
+from gradatim.train.evaluation.metrics import Bleu, Chrf
 
 TRAIN = [("Il neige.", "It is snowing."), ("Je suis parti tôt.", "I set off early!")]
 SOURCES = ["Je pars de bonne heure.", "La porte grince."]
@@ -83,4 +83,4 @@ def test_metrics_use_every_reference():
     assert metric.score(hypotheses) == sacrebleu.corpus_bleu(hypotheses, streams).score
     assert metric.score(hypotheses) > Bleu(FIRST, "en").score(hypotheses)
     assert metric.by_sentence(hypotheses)[0]["bleu"] == pytest.approx(100)
-    assert chrf(hypotheses, FIRST, others)[0] == sacrebleu.corpus_chrf(hypotheses, streams).score
+    assert Chrf(FIRST, others).score(hypotheses) == sacrebleu.corpus_chrf(hypotheses, streams).score
