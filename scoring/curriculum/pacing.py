@@ -129,8 +129,8 @@ class Pacing:
             return self.final
         if self.bins:
             rises = step * (self.bins - 1) // self.steps / (self.bins - 1)
-            # Rounded, so that a bin's last pair is not lost to a floating-point error.
-            return round(self.initial + rises * (self.final - self.initial), 12)
+            # The margin keeps a bin's last pair from being lost to a rounding error.
+            return self.initial + rises * (self.final - self.initial) + 1e-12
         if step == 0:
             return self.initial
         return root_competence(step / self.steps, self.initial, self.power, self.final)

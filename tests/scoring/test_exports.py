@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+import yaml
 
 from gradatim.scoring.curriculum.ranking import rank_scores
 from gradatim.scoring.errors import InputError
@@ -135,3 +136,54 @@ def test_opustrainer_itself_admits_the_bins_on_time(bins):
     firsts = [(served > share).argmax() for share in (0.25, 0.5, 0.75)]
     assert firsts == pytest.approx([14_748, 24_849, 34_950], rel=0.03)
     assert [served[:14_000].mean(), served[37_000:].mean()] == pytest.approx([0.125, 0.5], abs=0.01)
+
+
+def test_an_epoch_of_a_filter_holds_each_kept_pair_once(ranks):
+    lines = streamed(ranks, pacing="keep-70", epochs=1).splitlines()
+    assert sorted(lines) == sorted(ranks.read_bytes().splitlines()[:14_000])
+
+
+@pytest.fixture
+def band(write, tmp_path):
+    """The hardest half, then the second quarter, then the easiest quarter."""
+    windows = "[(0.5, 1), (0.25, 0.5), (0, 0.25)]"
+    write("own.py", f"def band(update, steps): return {windows}[min(2, 2 * update // steps)]")
+    return f"{tmp_path}/own.py:band"
+
+
+def test_a_stream_shrinks_steps_or_follows_a_function(ranks, band):
+    def spans(pacing):
+        served = percentiles(streamed(ranks, pacing=pacing, ramp=1)).reshape(4, -1)
+        return pytest.approx([*served.min(1), *served.max(1)], abs=0.04)
+
+    assert spans("shrink-to-4") == [0, 0, 0, 0, 1, 0.2, 0.04, 0.04]
+    assert spans("steps-3") == [0, 0, 0, 0, 1 / 3, 2 / 3, 1, 1]
+    assert spans(band) == [0.5, 0.25, 0, 0, 1, 0.5, 0.25, 0.25]
+
+
+@pytest.mark.parametrize(
+    "pacing, bins, ends",
+    [
+        ("steps-3", [[1], [1, 2], [1, 2, 3]], [10_000, 20_000]),
+        ("band", [[3, 4], [2], [1]], [10_000, 20_000]),
+        # A bin goes when 0.2 ** (line / 20,000) passes its middle: 0.9, 0.7, 0.5 and 0.3.
+        (
+            "shrink-to-20",
+            [[1, 2, 3, 4, 5], [1, 2, 3, 4], [1, 2, 3], [1, 2], [1]],
+            [1309, 4432, 8614, 14_961],
+        ),
+    ],
+)
+def test_stages_mix_the_bins_in_the_window(ranks, band, tmp_path, pacing, bins, ends):
+    folder = tmp_path / "bins"
+    write_opustrainer(ranks, folder, pacing.replace("band", band), 0.01, ramp=1, seed=1, bins=4)
+    config = yaml.safe_load((folder / "stages.yml").read_text())
+    mixes = [[line.split()[0] for line in config[stage][:-1]] for stage in config["stages"]]
+    assert [[int(name[4:]) for name in mix if "bin" in name] for mix in mixes] == bins
+    lengths = []
+    for *mixed, timer in mixes[:-1]:
+        drawn = (folder / f"{timer}.tsv").read_text().splitlines()
+        held = "".join((folder / f"{name}.tsv").read_text() for name in mixed)
+        assert set(drawn) <= set(held.splitlines())
+        lengths.append(len(drawn) * (1 + 10 * len(mixed)))
+    assert np.cumsum(lengths) == pytest.approx(ends, abs=60)

@@ -1,3 +1,4 @@
+import json
 import math
 from dataclasses import replace
 
@@ -6,9 +7,11 @@ import pytest
 import torch
 
 from gradatim.scoring.curriculum.pacing import Pacing
+from gradatim.scoring.curriculum.shard_folder import ShardFolder
 from gradatim.scoring.storage.files import read_json
 from gradatim.scoring.text.word_counts import count_words
 from gradatim.train.engine.competence import earned_competence
+from gradatim.train.engine.identity import RunIdentity
 from gradatim.train.engine.run import train_run
 from gradatim.train.engine.validation import Validation, has_stalled
 
@@ -89,3 +92,28 @@ def test_a_baseline_in_sentences_that_stops_early_sets_the_others_tokens(
     plain, paced = (read_json(tmp_path / name / "run.json") for name in ("plain", "paced"))
     assert plain["steps"] == paced["steps"] == 15 and paced["budget"]["steps"] == 50
     assert 0 <= paced["target_tokens"] - plain["target_tokens"] < 12
+
+
+def test_a_run_follows_a_users_function_and_is_named_for_its_values(shards, tmp_path, brief):
+    settings = replace(brief, steps=8)
+
+    def identity(file, window):
+        (tmp_path / file).write_text(f"def band(update, steps): return {window}")
+        pacing = Pacing.named(f"{tmp_path / file}:band", 0.01, steps=None)
+        return RunIdentity.of(ShardFolder(shards), settings, pacing, 1, None)
+
+    first = identity("a.py", "(0.9, 1) if update < steps else (0, 0.1)")
+    train_run(shards, tmp_path, settings, first.pacing, 1)
+    served = pl.read_parquet(tmp_path / "served.parquet")
+    assert served["mean_percentile"][:4].min() > 0.9 and served["max_percentile"][4:].max() <= 0.1
+    assert RunIdentity.from_record(read_json(tmp_path / "run.json"), None).key() == first.key()
+    assert identity("b.py", "[(0.9, 1.0), (0.0, 0.1)][update > 3]").key() == first.key()
+    assert identity("a.py", "(0.9, 1) if update < 4 else (0, 0.1 + update // 7 / 9)").key() != (
+        first.key()
+    )
+
+
+def test_the_pacings_of_earlier_releases_name_a_run_as_they_did(shards, brief):
+    key = RunIdentity.of(ShardFolder(shards), brief, Pacing(2, 0.01, 9), 1, None).key()
+    expected = {"power": 2, "initial": 0.01, "steps": 9, "follows": "time", "final": 1}
+    assert json.loads(key)["pacing"] == expected

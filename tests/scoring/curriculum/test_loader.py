@@ -87,3 +87,27 @@ def test_raw_scores_are_refused(scores):
     pl.DataFrame({"id": [0], "difficulty": [1.0]}).write_parquet(scores)
     with pytest.raises(InputError, match="not a table of `id` and `percentile`"):
         PacedBatches(scores, **RUN)
+
+
+def test_an_accumulated_update_is_paced_as_one_large_batch(scores):
+    options = {**RUN, "start": 7, "accumulation": 3, "world_size": 2}
+    ranks = [PacedBatches(scores, **options, rank=rank) for rank in (0, 1)]
+    assert len(ranks[0]) == 3 * 53
+    updates = np.hstack([np.reshape(list(rank), (53, 3 * 8)) for rank in ranks])
+    whole = PacedBatches(scores, **{**RUN, "batch_size": 48}, start=7)
+    assert list(map(sorted, updates)) == list(map(sorted, whole))
+
+
+def test_a_finished_run_does_not_start_again(scores):
+    batches = PacedBatches(scores, **RUN)
+    assert next(iter(batches)) == list(batches)[0]  # noqa: RUF015 (a look at one batch is no pass)
+    with pytest.raises(InputError, match="give `accumulation`"):
+        list(batches)
+
+
+def test_a_function_may_be_the_pacing(scores):
+    def hard_half_first(update, steps):
+        return (0.5, 1) if update < steps else (0, 0.5)
+
+    served = PERCENTILES[list(PacedBatches(scores, **{**RUN, "pacing": hard_half_first}))]
+    assert served[:40].min() > 0.5 >= served[40:].max()
