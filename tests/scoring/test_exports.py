@@ -94,6 +94,9 @@ def test_a_stream_follows_the_pacing_and_resumes(ranks, monkeypatch):
     shares = (served / competence).reshape(20, -1).mean(1)
     assert shares == pytest.approx([0.5] * 20, abs=0.03)
     assert streamed(ranks, skip=12_345).splitlines() == text.splitlines()[12_345:]
+    with monkeypatch.context() as patch:
+        patch.setattr("gradatim.scoring.exports.paced.MOST_MAPPED_BYTES", 0)
+        assert streamed(ranks, skip=15).splitlines() == text.splitlines()[15:]
     plain = percentiles(streamed(ranks, initial=1, epochs=1))
     assert len(set(plain)) == PAIRS
 

@@ -35,7 +35,9 @@ def test_ctranslate2_gives_pairs_the_same_probability(shards, tmp_path, changes)
     ]
     theirs = ctranslate2.Translator(str(tmp_path)).score_batch(*sides)
     ours = checkpoint.translator(Hardware(torch.device("cpu")))
-    costs = teacher_force(ours.model, *ours.encode(dev.sources, dev.references), ours.hardware).costs
+    costs = teacher_force(
+        ours.model, *ours.encode(dev.sources, dev.references), ours.hardware
+    ).costs
     assert [-sum(each.log_probs) for each in theirs] == pytest.approx(costs, rel=1e-4)
 
 

@@ -47,7 +47,9 @@ def export_ctranslate2(checkpoint: Checkpoint, folder: Path) -> None:
         (spec.encoder, model.encoder, model.encoder_norm),
         (spec.decoder, model.decoder, model.decoder_norm),
     ]:
-        stack.position_encodings.encodings = model.waves(torch.arange(longest + 1)).flatten(1).numpy()
+        stack.position_encodings.encodings = (
+            model.waves(torch.arange(longest + 1)).flatten(1).numpy()
+        )
         if settings.norm == "pre":
             _copy_norm(stack.layer_norm, norm)
         for layer_spec, layer in zip(stack.layer, layers, strict=True):
