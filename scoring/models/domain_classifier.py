@@ -54,7 +54,7 @@ class DomainClassifier:
 
 
 def _table(in_domain: NDArray[np.float32], everywhere: NDArray[np.float32]) -> NDArray[np.float32]:
-    total = max(1.0, everywhere.sum())
+    total = np.maximum(1, everywhere.sum())
     expected = everywhere * (in_domain.sum() / total)
     prior = CORPUS_PRIOR * expected + FLAT_PRIOR
     ratios = np.log((expected + prior) / (in_domain + prior))

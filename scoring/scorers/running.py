@@ -100,7 +100,8 @@ def _write_scores(
             if each.name not in columns:
                 columns[each.name] = np.full(len(ids), np.nan)
             columns[each.name][rows] = each.to_numpy()
-    difficulty = scorer.in_context(sum(columns[name] for name in scorer.difficulty_columns()))
+    summed = sum(columns[name] for name in scorer.difficulty_columns())
+    difficulty = scorer.in_context(np.asarray(summed))
     sides = {name: columns[name] for name in SIDE_SCORES if name in columns}
     about = {"scorer": {**scorer.model_dump(), **notes}, "seconds": time.perf_counter() - started}
     write_table(ids.with_columns(difficulty=difficulty, **sides), output, about)

@@ -28,7 +28,7 @@ _CLASSIFIER = "classifier.safetensors"
 
 def fit(settings: Domain, pairs: Pairs) -> None:
     files = settings.sample_files()
-    sample = {side: _read_sample(path) for side, path in files.items()}
+    sample: Ngrams = {side: _read_sample(path) for side, path in files.items()}
     corpus = _part_of_corpus(pairs)
     for side, path in files.items():
         _check_side(path, side, sample[side], corpus)
