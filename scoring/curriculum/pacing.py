@@ -48,7 +48,7 @@ class Pacing:
         for field in fields(self):
             check_type(field.name, getattr(self, field.name), field.type)
         if not (0 < self.initial <= 1 and 0 < self.final <= 1):
-            raise ValueError("`initial` and `final` must be above 0 and at most 1")
+            raise ValueError("`initial` must be above 0 and at most 1, and so must `final`")
         if not 0 <= self.power < 100 or (self.steps is not None and self.steps < 1):
             raise ValueError("`power` must be 0 or more and below 100, and `steps` 1 or more")
         if self.bins is not None and self.bins < 2:
