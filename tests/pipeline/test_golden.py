@@ -29,6 +29,7 @@ SCORERS = {
     "causal": {"model": "causal", **EXACTLY},
     "embedding": {"model": "encoder", **EXACTLY},
     "embedding-fast": {"model": "encoder", "full_match": 1, **EXACTLY},
+    "domain": {"sample": {"source": "sample.txt"}},
     "mix": {"weights": {"length": 1, "rarity": 2}},
     "reverse": {"of": "rarity"},
     "chain": {"filter": "rarity", "keep": 60, "order": "length"},
@@ -37,7 +38,7 @@ SCORERS = {
 TRAIN = {"steps": 4, "evaluations": 4, "max_output": 3, "negatives": 100, "dropout": 0.1, **EXACTLY}
 # What is learned by gradient descent, or runs in int8, rounds differently on other processors.
 TOLERANCES = {"norm": 0.03, "pilot": 0.01, "bert-fast": 0.1, "bert": 1e-4, "causal": 1e-4}
-TOLERANCES |= {"embedding": 0.01, "embedding-fast": 1e-3, "lexical": 1e-5}
+TOLERANCES |= {"embedding": 0.01, "embedding-fast": 1e-3, "lexical": 1e-5, "domain": 1e-4}
 TABLES = ["train", "dev", "test", "rejected", "pieces"]
 NAMES = [*TABLES, *SCORERS, "ranks", "shards", "served", "losses"]
 
@@ -78,6 +79,8 @@ def found(shared_folder):
     shared_folder.run("data/demo/train.parquet")
     save_random_models(folder, pl.read_parquet(data / "train.parquet")["source"])
     (folder / "scores.txt").write_text("".join(f"{line * 7 % 1000}\n" for line in range(12_000)))
+    sample = pl.read_parquet(data / "dev.parquet")["source"].sort().head(100)
+    (folder / "sample.txt").write_text("\n".join(sample), encoding="utf-8")
     shared_folder.run("data/demo/difficulty.parquet", "reports/demo_rarity_sqrt.json")
 
     outputs = {name: digest(pl.read_parquet(data / f"{name}.parquet")) for name in TABLES}
