@@ -8,6 +8,7 @@ error. The second draws each sentence's n-gram counts, so that the bootstrap is 
 
 import math
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -81,9 +82,9 @@ def rates(world: World, trials: int) -> dict[str, float]:
     random = np.random.default_rng(0)
     null = [sequential(world, each) for each in world.draw(random, trials, 0).tolist()]
     gains, small = world.draw(random, trials, GAP), world.draw(random, trials // 4, GAP / 2)
-    called = [judge(*each, world.error(SEEDS)) for each in gains[..., :SEEDS].tolist()]  # type: ignore[call-arg]
+    called = [judge(one, other, world.error(SEEDS)) for one, other in gains[..., :SEEDS].tolist()]
     later = [sequential(world, each) for each in small.tolist()]
-    shares = {
+    shares: dict[str, Sequence[float]] = {
         "false": [first.outcome != UNDECIDED for first, _ in null],
         "false, sequential": [last.outcome != UNDECIDED for _, last in null],
         "power": [each.outcome == "better" for each in called],
@@ -145,8 +146,8 @@ def main(trials: int = 20_000) -> None:
         "12 documents": (0.0, talks, True),
         "12 documents, resampled as sentences": (0.0, talks, False),
     }
-    counted = [[name, *rates_from_counts(trials // 50, *case)] for name, case in cases.items()]
-    print(f"\nFrom the counts of {SENTENCES:,} sentences, in {trials // 50:,} trials:")
+    counted = [[name, *rates_from_counts(trials // 40, *case)] for name, case in cases.items()]
+    print(f"\nFrom the counts of {SENTENCES:,} sentences, in {trials // 40:,} trials:")
     print(tabulate(counted, ["", "spread", "test error", "gap", "false", "power"], floatfmt=".2f"))
 
 

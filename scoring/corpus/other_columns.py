@@ -62,7 +62,7 @@ def other_columns(
 def _blocks(corpus: CorpusData, paths: Mapping[str, Path]) -> Iterator[pl.DataFrame]:
     for entry in corpus.train:
         for file, *other_sides in find_shards(entry, corpus.languages, paths, "train"):
-            for block in () if other_sides else _of_file(file, entry, corpus.languages):
+            for block in () if other_sides else columns_of_file(file, entry, corpus.languages):
                 block = block.select("line", pl.selectors.starts_with(OTHER))
                 if block.width == 1:
                     break
@@ -70,7 +70,10 @@ def _blocks(corpus: CorpusData, paths: Mapping[str, Path]) -> Iterator[pl.DataFr
                     yield block.with_columns(origin=pl.lit(str(file)))
 
 
-def _of_file(file: Source, entry: Entry, languages: tuple[str, str]) -> Iterable[pl.DataFrame]:
+def columns_of_file(
+    file: Source, entry: Entry, languages: tuple[str, str]
+) -> Iterable[pl.DataFrame]:
+    """Blocks with `line`, and with any further columns under names that start with OTHER."""
     match format_of(file, entry):
         case "csv" | "xlsx":
             return read_one_file(file, entry, languages)[0]

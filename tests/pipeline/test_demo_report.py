@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import sys
 import numpy as np
 import polars as pl
 import pytest
+import sacrebleu
 from playwright.sync_api import sync_playwright
 
 from gradatim.workflow.report.corpus_page import corpus_charts
@@ -111,6 +113,26 @@ def test_a_filter_never_serves_the_hardest_pairs(built):
         page.with_suffix(ending).unlink()
 
 
+def test_a_named_test_set_retrains_nothing(built, aligned, demo_pairs):
+    pairs = demo_pairs[:40]
+    corpora = {"demo": {"tests": {"test-news": [aligned(pairs)]}}}
+    arguments = ["--config", f"corpora={corpora}"]
+    jobs = {"test_set": 1, "translate_test": 4, "experiment_report": 1}
+    assert built.planned(PAGE, *arguments) == jobs
+    (run,) = built.path.glob("data/demo/runs/*/baseline/seed-1")
+    built.run(str(run.relative_to(built.path) / "test-news-beam5.txt"), *arguments)
+    lines = (run / "test-news-beam5.txt").read_text(encoding="utf-8").splitlines()
+    assert sacrebleu.corpus_bleu(lines, [[target for _, target in pairs]]).score > 60
+
+
+def test_runs_are_announced_with_their_time(built):
+    assert re.search(
+        r"Planned runs: 4, about .*\n.*guess.*\n +baseline: seeds 1, 2\n", built.output
+    )
+    later = built.run("-n", PAGE, "--config", "seeds=[1,2,3]")
+    assert re.search(r"Planned runs: 2, about .*\n.*earlier runs.*\n +baseline: seed 3\n", later)
+
+
 def test_progress_reaches_the_user(built):
     assert "demo baseline seed 1: update 100/100" in built.output
 
@@ -181,6 +203,8 @@ def test_controls_budgets_and_the_index(extras, report):
     assert (easy["percentile"] + hard["percentile"] - 1).abs().max() < 0.01
     first, second = json.loads((extras / "index.json").read_text())["experiments"]
     assert (first["confidence"], second["outcome"]) == (0.975, "one seed")
+    best = [max(point["dev_bleu"] for point in run["curve"]) for run in report["runs"]]
+    assert first["dev_difference"] == pytest.approx(np.mean(best[2:]) - np.mean(best[:2]))
     assert first["interval"][0] < report["verdict"]["interval"][0]
 
 

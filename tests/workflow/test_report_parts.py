@@ -69,6 +69,32 @@ def test_time_to_the_baseline_charges_scoring_and_admits_never():
     assert (never["relative"], never["reached"], never["seeds"][0]["curriculum"]) == (None, 0, None)
 
 
+def baselines(bleus, losses=(3, 2, 1), schedule="linear", planned=30):
+    run = run_with(*bleus)
+    for point, loss in zip(run.record["curve"], losses, strict=True):
+        point["dev_loss"] = loss
+    settings = {"schedule": schedule, "decay": 0.7}
+    run.record |= {"epochs": 1, "steps": 30, "budget": {"steps": planned}, "settings": settings}
+    return {"baseline": [run]}
+
+
+@pytest.mark.parametrize(
+    "arms, shorter, still_improving",
+    [
+        (baselines([10, 20, 20.1]), {}, None),  # the falling rate alone would flatten it
+        (baselines([10, 20, 20.1], schedule="constant"), {}, False),
+        (baselines([10, 20, 20.1], planned=100), {}, False),  # it stopped early, at a high rate
+        (baselines([10, 20, 20.1], losses=[3, 1, 2]), {}, False),
+        (baselines([10, 20, 20.1]), {0.8: baselines([9, 18, 19])}, True),
+        (baselines([10, 20, 20.1]), {0.25: baselines([5, 9, 10])}, None),
+        (baselines([10, 20, 25]), {}, True),
+        (baselines([10, 20, 25]), {0.5: baselines([10, 20, 25])}, False),  # the decay's own gain
+    ],
+)
+def test_whether_the_baseline_was_still_improving(arms, shorter, still_improving):
+    assert timing.baseline_trend(arms, shorter)["still_improving"] is still_improving
+
+
 @pytest.mark.parametrize("bleus, percent", [([5, 7, 6], 75), ([7, 7, 7], 100), ([1, 2, 3], 30)])
 def test_the_best_trial_wins_and_a_tie_keeps_more(tmp_path, bleus, percent):
     trials = {kept: tmp_path / f"{kept}.json" for kept in (100, 75, 30)}

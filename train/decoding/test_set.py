@@ -67,6 +67,13 @@ def decode_test(
     print(f"{model.parent}: test BLEU {bleu:.2f}", file=sys.stderr)
 
 
+def translate_test(model: Path, sources: Path, beam: int, hypotheses: Path) -> None:
+    """Translates a further test set, which has a source on each line."""
+    lines = sources.read_text(encoding="utf-8").split("\n")[:-1]
+    translations = Checkpoint.load(model).translator().translate(lines, beam)
+    write_text(hypotheses, "".join(f"{line}\n" for line in translations))
+
+
 def positional_accuracy(outputs: list[Pieces], references: Sentences) -> float:
     """The share of the references' pieces, EOS included, that the output has in the same place."""
     matches = 0

@@ -28,6 +28,7 @@ class EvaluationSet:
     documents: Sequence[str | None] | None = None
     language: str = ""
     tokeniser: str | None = None
+    left_out: int = 0  # further pairs, which were trained on
 
     def bleu(self) -> Bleu:
         return Bleu(self.references, self.language, self.tokeniser, self.other_references)
@@ -147,6 +148,11 @@ class Evaluation:
 
     def warnings(self) -> list[str]:
         found, test = [], self.test
+        if test.left_out:
+            found.append(
+                f"{test.left_out:,} of the test pairs share a sentence with train, and are left out of "
+                "these scores. So they may differ from published ones."
+            )
         if test.documents and any(test.documents) and test.groups.unit != "documents":
             found.append(
                 f"The test set has too few documents to resample: it takes {FEWEST_DOCUMENTS} of like "

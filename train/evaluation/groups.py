@@ -23,7 +23,7 @@ class Groups:
     def effective(self) -> float:
         """The number of equal groups that would say as much as these do (Kish, 1965)."""
         sizes = np.bincount(self.numbers)
-        return float(sizes.sum() ** 2 / max(1, (sizes**2).sum()))
+        return len(self.numbers) ** 2 / max(1, int((sizes**2).sum()))
 
 
 def linked_sentences(sources: Sequence[str] | None, references: Iterable[Sequence[str]]) -> Groups:

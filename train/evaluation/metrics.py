@@ -16,7 +16,7 @@ from sacrebleu import BLEU, CHRF
 
 from gradatim.scoring.errors import InputError
 from gradatim.train.evaluation.ngrams import Integers, Texts, sum_by_sentence
-from gradatim.train.evaluation.settings import default_tokeniser
+from gradatim.train.evaluation.settings import NEEDS_MECAB, default_tokeniser
 
 Floats = NDArray[np.float64]
 Systems = Sequence[Sequence[str]]  # each system's translations
@@ -173,9 +173,7 @@ def sacrebleu_with(tokeniser: str, references: Sequence[Sequence[str]] | None = 
             tokenize="none" if tokeniser == "kulokoski" else tokeniser, references=references
         )
     except RuntimeError:  # as sacreBLEU reports a missing MeCab
-        raise InputError(
-            f"the tokeniser {tokeniser} needs MeCab. Install it with: pip install 'gradatim[mecab]'"
-        ) from None
+        raise InputError(NEEDS_MECAB.format(tokeniser)) from None
 
 
 def bleu_of(summed: Sequence[float], effective_order: bool = False) -> float:
@@ -193,7 +191,7 @@ def bleus_of(summed: NDArray[Any], effective_order: bool = False) -> Floats:
     orders = (totals > 0).sum(-1)
     penalty = np.minimum(0, 1 - wanted / np.maximum(length, 1))
     is_scored = matches.any(-1) & (effective_order | (orders == BLEU_ORDERS))
-    return np.where(is_scored, 100 * np.exp(penalty + logs / np.maximum(orders, 1)), 0)
+    return np.asarray(is_scored * 100 * np.exp(penalty + logs / np.maximum(orders, 1)))
 
 
 def _word_by_word(split: Callable[[str], list[str]]) -> Callable[[str], list[str]]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from gradatim.train.evaluation.bootstrap import SamplingError
+from gradatim.train.evaluation.settings import MOST_SEEDS
 from gradatim.train.evaluation.significance import UNDECIDED, Spread, Verdict, margin
 
-MOST_SEEDS = 100
 _FOUR_IN_FIVE = 0.8416  # the normal distribution's 80th percentile
 
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from gradatim.scoring.corpus.settings import Download
+from gradatim.scoring.corpus.settings import Download, Entry
 from gradatim.scoring.errors import InputError, unknown
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.user_files import UserFiles, refuse_overwriting
 from gradatim.workflow.settings.config import Settings
-from gradatim.workflow.settings.corpora import Corpus, catalogue
+from gradatim.workflow.settings.corpora import OWN_TEST, Corpus, catalogue
 
 # This ending makes a name for any corpus's other direction.
 REVERSE = "-reverse"
@@ -48,32 +48,47 @@ class CorpusPlan:
             )
         return {text: self._files.found(text, f"corpora.{name}.monolingual") for text in texts}
 
-    def files(self, name: str) -> dict[str, str]:
-        """The file, folder or pattern on disk for each location that the corpus's entries name."""
-        corpus, name = self[name], self._forward(name)
-        remote = corpus.remote_files()
+    def files(self, name: str, test: str | None = None) -> dict[str, str]:
+        """The file, folder or pattern on disk for each location that the corpus's entries name.
+
+        With `test`, they are only the entries that this test set comes from.
+        """
+        remote, entries, name = (
+            self[name].remote_files(),
+            self._entries(name, test),
+            self._forward(name),
+        )
         verified = {
             location: paths.VERIFIED_DOWNLOAD.format(corpus=name, file=file)
             for location, (file, _) in remote.items()
         }
+        key = f"tests.{test}" if test not in (None, OWN_TEST) else None
         return {
             location: self._files.found_data(
-                verified.get(location, location), f"corpora.{name}.{part}"
+                verified.get(location, location), f"corpora.{name}.{key or part}"
             )
-            for part, entry in corpus.entries()
+            for part, entry in entries
             for location in entry.locations()
         }
 
-    def files_read(self, name: str) -> list[str]:
+    def files_read(self, name: str, test: str | None = None) -> list[str]:
         """Every file that the corpus is read from, with folders and patterns spelt out."""
-        on_disk = self.files(name)
+        on_disk = self.files(name, test)
         files = (
             file
-            for part, entry in self[name].entries()
+            for part, entry in self._entries(name, test)
             for location in entry.locations()
             for file in self._files.files_of(on_disk[location], part)
         )
         return list(dict.fromkeys(files))
+
+    def _entries(self, name: str, test: str | None) -> list[tuple[str, Entry]]:
+        if test is None:
+            return self[name].entries()
+        corpus = self[name].with_test(test)
+        return [
+            each for each in corpus.entries() if each[0] == ("test" if corpus.test else "train")
+        ]
 
     def check_tables_are_ours(self, name: str) -> None:
         refuse_overwriting(name, self.files_read(name))

@@ -16,6 +16,10 @@ SUBWORDS = CORPUS + "/subwords.model"
 TARGET_SUBWORDS = CORPUS + "/subwords.target.model"
 PIECES = CORPUS + "/pieces.parquet"
 
+TEST_SET = CORPUS + "/tests/{test}.parquet"
+TEST_SOURCES = CORPUS + "/tests/{test}.source.txt"
+TEST_REFERENCES = CORPUS + "/tests/{test}.reference.txt"
+
 RAW_SCORES = CORPUS + "/raw_scores/{scorer}.parquet"
 FITTED_SCORER = CORPUS + "/raw_scores/{scorer}.shards/fitted"
 SCORE_SHARD = CORPUS + "/raw_scores/{scorer}.shards/{number}-of-{shards}.parquet"
@@ -38,6 +42,9 @@ SERVED = RUN + "/served.parquet"
 TRANSLATIONS = RUN + "/test-beam{beam}.txt"
 TEST_SCORES = RUN + "/test-beam{beam}.json"
 SENTENCE_SCORES = RUN + "/test-beam{beam}.parquet"
+TEST_TRANSLATIONS = RUN + "/{test}-beam{beam}.txt"  # of any test set
+OWN_METRIC = RUN + "/{test}-beam{beam}.{metric}.txt"  # a user's rule writes it
+NEXT_LOOK = CORPUS + "/looks/{question}.json"
 
 # Costly results, each in a folder that is named for its content. No rule declares these, so
 # Snakemake never deletes them.
@@ -48,6 +55,8 @@ CORPUS_PAGE = REPORTS + "/{corpus}.html"
 CORPUS_NUMBERS = REPORTS + "/{corpus}.json"
 EXPERIMENT_PAGE = REPORTS + "/{corpus}_{scorer}_{pacing}.html"
 EXPERIMENT_NUMBERS = REPORTS + "/{corpus}_{scorer}_{pacing}.json"
+COMPARISON_PAGE = REPORTS + "/{corpus}_{scorer}_{pacing}_vs_{against}.html"
+COMPARISON_NUMBERS = REPORTS + "/{corpus}_{scorer}_{pacing}_vs_{against}.json"
 BASELINE_NUMBERS = REPORTS + "/{corpus}_baseline.json"
 INDEX_PAGE = REPORTS + "/index.html"
 INDEX_NUMBERS = REPORTS + "/index.json"

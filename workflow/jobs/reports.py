@@ -6,26 +6,53 @@ from typing import TYPE_CHECKING, Any
 
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.base import Job, Settings
-from gradatim.workflow.jobs.experiment import Experiment
+from gradatim.workflow.jobs.command import command_for
+from gradatim.workflow.jobs.experiment import Comparison, Experiment
 
 if TYPE_CHECKING:
     from gradatim.workflow.jobs.plan import Plan
 
 
 class ExperimentReportJob(Job):
-    version = 2
+    version = 3
+    incidental = frozenset({"arguments"})
     page: Path
     numbers: Path
     experiment: Experiment
+    arguments: list[str]
 
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
-        return {"experiment": asdict(plan.runs.experiment(**wildcards))}
+        return {
+            "experiment": asdict(plan.reports.experiment(**wildcards)),
+            "arguments": plan.arguments,
+        }
 
     def run(self) -> None:
-        from gradatim.workflow.report.experiment_page import write_report
+        from gradatim.workflow.report import arms, experiment_page
 
-        write_report(self.experiment, self.page, self.numbers)
+        write = experiment_page.write_report if self.experiment.has_records else arms.write_report
+        write(self.experiment, command_for(self.page, self.arguments), self.page, self.numbers)
+
+
+class ComparisonReportJob(Job):
+    incidental = frozenset({"arguments"})
+    page: Path
+    numbers: Path
+    compared: Comparison
+    arguments: list[str]
+
+    @classmethod
+    def settings(cls, plan: Plan, wildcards: Any) -> Settings:
+        return {
+            "compared": asdict(plan.reports.comparison(**wildcards)),
+            "arguments": plan.arguments,
+        }
+
+    def run(self) -> None:
+        from gradatim.workflow.report.arms import write_report
+
+        write_report(self.compared, command_for(self.page, self.arguments), self.page, self.numbers)
 
 
 class BaselineReportJob(Job):
@@ -72,6 +99,7 @@ class CorpusReportJob(Job):
 
 
 class IndexReportJob(Job):
+    version = 2
     page: Path
     numbers: Path
     reports: list[Path]

@@ -82,11 +82,16 @@ def millions_in(files: list[str]) -> float:
     return pairs / 1e6
 
 
-def training_needs(settings: TrainSettings, vocabulary: int, millions: float, gpus: int) -> Needs:
-    tokens = min(
+def training_tokens(settings: TrainSettings, millions: float) -> float:
+    """About how many target tokens a run trains on, in a corpus of so many million pairs."""
+    return min(
         (settings.steps or math.inf) * cost.batch_tokens(settings) * settings.accumulation,
         settings.epochs * cost.SENTENCE_TOKENS * millions * 1e6 if settings.epochs else math.inf,
     )
+
+
+def training_needs(settings: TrainSettings, vocabulary: int, millions: float, gpus: int) -> Needs:
+    tokens = training_tokens(settings, millions)
     is_large = cost.multiplied_weights(settings, vocabulary) >= 2e7
     threads = settings.processes * (2 if gpus else 16 if is_large else 4)
     speed = gpus * GPU_FLOPS or threads * THREAD_FLOPS

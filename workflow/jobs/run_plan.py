@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -15,8 +16,7 @@ from gradatim.train.settings import TrainSettings
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.corpus_plan import REVERSE, CorpusPlan
 from gradatim.workflow.jobs.cut_trials import TRIAL_BUDGET, TRIAL_PERCENTS
-from gradatim.workflow.jobs.experiment import Experiment
-from gradatim.workflow.jobs.scorer_plan import HARD_FIRST, ScorerPlan
+from gradatim.workflow.jobs.scorer_plan import ScorerPlan
 from gradatim.workflow.jobs.user_files import UserFiles
 from gradatim.workflow.settings.config import Settings
 
@@ -131,7 +131,7 @@ class RunPlan:
             100: "baseline"
         }
         return {
-            percent: f"{self._folders(corpus, recipe, arm)[0]}/{name}"
+            percent: f"{self.folders(corpus, recipe, arm)[0]}/{name}"
             for percent, arm in arms.items()
         }
 
@@ -146,7 +146,9 @@ class RunPlan:
             or (pacing.follows == "time" and pacing.steps is None)
         )
 
-    def _folders(self, corpus: str, recipe: Recipe, arm: str) -> list[str]:
+    def folders(
+        self, corpus: str, recipe: Recipe, arm: str, seeds: Sequence[int] = ()
+    ) -> list[str]:
         source = self._corpora[corpus]
         for part in ("dev", "test"):
             if getattr(source.split, part) == 0 and not getattr(source, part):
@@ -155,42 +157,15 @@ class RunPlan:
                 )
         return [
             paths.RUN.format(corpus=corpus, recipe=recipe.name, arm=arm, seed=seed)
-            for seed in self._settings.seeds
+            for seed in seeds or self._settings.seeds
         ]
 
     def baselines(self, corpus: str, variant: str | None = None) -> list[str]:
-        return self._folders(corpus, self.recipe(corpus, variant), "baseline")
+        return self.folders(corpus, self.recipe(corpus, variant), "baseline")
 
     def reverse_model(self, corpus: str) -> str:
         """The model that back-translates this corpus's monolingual text."""
         return self.baselines(corpus + REVERSE)[0] + "/model.pt"
-
-    def experiment(
-        self, corpus: str, scorer: str, pacing: str, variant: str | None = None
-    ) -> Experiment:
-        self._scorers.raw_scores(corpus, scorer)
-        self.pacing(pacing)
-        arms = {"baseline": "baseline", "curriculum": f"{scorer}_{pacing}"}
-        controls = {"random": f"random_{pacing}", "hard-first": f"{scorer}{HARD_FIRST}_{pacing}"}
-
-        def folders(arms: dict[str, str], share: float) -> dict[str, list[str]]:
-            recipe = self.recipe(corpus, variant, share)
-            return {name: self._folders(corpus, recipe, arm) for name, arm in arms.items()}
-
-        return Experiment(
-            corpus,
-            scorer,
-            pacing,
-            variant,
-            beam=self.beam(corpus),
-            tokeniser=self._settings.decode.tokeniser,
-            subwords_wanted=self.subwords(corpus).get("size"),
-            folders=folders(arms | controls if self._settings.controls else arms, 1.0),
-            shorter={share: folders(arms, share) for share in sorted(self._settings.budgets)},
-            timings=self._scorers.timings(corpus, scorer),
-            trials=self.trials(corpus, variant, arms["curriculum"]),
-            credits=self._corpora.credits(corpus),
-        )
 
     def run_files(self, corpus: str, folders: list[str]) -> list[str]:
         """What a report reads of these runs."""
@@ -199,7 +174,6 @@ class RunPlan:
             paths.SERVED,
             paths.TRANSLATIONS,
             paths.TEST_SCORES,
-            paths.SENTENCE_SCORES,
         )
         names = [Path(each).name.format(beam=self.beam(corpus)) for each in files]
         return [f"{folder}/{name}" for folder in folders for name in names]

@@ -50,9 +50,23 @@ def refuse_overwriting(corpus: str, inputs: Iterable[str]) -> None:
     is_ours = any(
         Path(each.format(corpus=corpus)).exists() for each in (paths.log("prepare"), paths.REJECTED)
     )
-    for table in (
-        Path(each.format(corpus=corpus)) for each in (paths.TRAIN, paths.DEV, paths.TEST)
-    ):
+    tables = (Path(each.format(corpus=corpus)) for each in (paths.TRAIN, paths.DEV, paths.TEST))
+    _refuse(tables, read, is_ours)
+
+
+def refuse_overwriting_tests(corpus: str, test: str, inputs: Iterable[str]) -> None:
+    """The same for a test set's files."""
+    read = {Path(path).resolve() for path in inputs}
+    is_ours = any(
+        Path(each.format(corpus=corpus, test=test)).exists()
+        for each in (paths.log("test-set-{test}"), paths.TEST_SOURCES)
+    )
+    outputs = paths.TEST_SET, paths.TEST_SOURCES, paths.TEST_REFERENCES
+    _refuse((Path(each.format(corpus=corpus, test=test)) for each in outputs), read, is_ours)
+
+
+def _refuse(outputs: Iterable[Path], read: set[Path], is_ours: bool) -> None:
+    for table in outputs:
         if table.resolve() in read or (table.exists() and not is_ours):
             raise InputError(
                 f"{table} is where gradatim writes its own table, and would be overwritten. "

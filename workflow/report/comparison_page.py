@@ -17,7 +17,7 @@ def write_report(
     about: Json,
     page: Path,
     numbers: Path,
-) -> None:
+) -> Json:
     """`about` has at least the `title`, the `languages` and the `files` that were read."""
     main = next(iter(evaluations.values()))
     report = {
@@ -30,6 +30,7 @@ def write_report(
     }
     write_page("comparison_page", report, comparison_charts(report), page, numbers)
     print(f"{page}: {summary(report)}", file=sys.stderr)
+    return report
 
 
 def comparison_charts(report: Json) -> Charts:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gradatim.workflow.jobs.experiment import Experiment
 from gradatim.workflow.report import charts
+from gradatim.workflow.report.arms import apply_sequential_rule
 from gradatim.workflow.report.experiment import gather
 from gradatim.workflow.report.page import Charts, Json, write_page
 from gradatim.workflow.report.verdicts import summary
@@ -37,10 +38,11 @@ ATTENTION = {
 }
 
 
-def write_report(experiment: Experiment, page: Path, numbers: Path) -> None:
-    report = gather(experiment)
+def write_report(experiment: Experiment, command: str, page: Path, numbers: Path) -> None:
+    report = gather(experiment, command)
     write_page("experiment_page", report, experiment_charts(report), page, numbers)
     print(f"{page}: {summary(report)}", file=sys.stderr)
+    apply_sequential_rule(experiment, report)
 
 
 def experiment_charts(report: Json) -> Charts:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from gradatim.train.evaluation.bootstrap import SamplingError
-from gradatim.train.evaluation.significance import CONFIDENCE, judge
+from gradatim.train.evaluation.comparison import BLEU
+from gradatim.train.evaluation.significance import CONFIDENCE, Verdict, judge
 from gradatim.workflow.report import charts, corpus_data
 from gradatim.workflow.report.page import Charts, Json, write_page
 
@@ -23,7 +24,7 @@ def gather(reports: list[Path], folder: Path) -> Json:
 
     def is_current(report: Any) -> bool:
         """A user's own JSON may lie among the reports."""
-        corpus = report.get("corpus") if isinstance(report, dict) and "verdict" in report else None
+        corpus = report.get("corpus") if isinstance(report, dict) and "tests" in report else None
         if not isinstance(corpus, dict) or "sha256" not in corpus:
             return False
         return all(
@@ -45,25 +46,28 @@ def gather(reports: list[Path], folder: Path) -> Json:
 
 
 def _row(report: Json, page: Path, confidence: float) -> Json:
-    baseline, curriculum = (
-        [run["test_bleu"] for run in report["runs"] if run["arm"] == arm]
-        for arm in ("baseline", "curriculum")
-    )
+    scores = next(iter(report["tests"].values()))["metrics"][BLEU]["scores"]
+    baseline, candidate = report["arms"]["baseline"], report["arms"]["candidate"]
+    dev = [report["dev_bleu"].get(arm) for arm in (baseline, candidate)]
+    time = report.get("time_to_baseline", {})  # a page need not show any training
     return {
         "page": page.as_posix(),
         "corpus": report["corpus"]["name"],
         "synthetic": report["corpus"]["synthetic"],
-        **{key: report[key] for key in ("variant", "scorer", "pacing")},
-        "seeds": len(baseline),
-        "epochs": report["trend"]["epochs"],
-        **_widened(report["verdict"], baseline, curriculum, confidence),
-        "relative_time": report["time_to_baseline"]["relative"],
-        "reached": report["time_to_baseline"]["reached"],
+        **{key: report[key] for key in ("variant", "scorer", "pacing", "against")},
+        "seeds": len(report["seeds"]),
+        "epochs": report.get("trend", {}).get("epochs"),
+        **_widened(report["verdict"], scores[baseline], scores[candidate], confidence),
+        "dev_bleu": dev[1],
+        "dev_difference": None if None in dev else dev[1] - dev[0],
+        "relative_time": time.get("relative"),
+        "reached": time.get("reached"),
     }
 
 
 def _widened(own: Json, baseline: list[float], candidate: list[float], confidence: float) -> Json:
     """A page's verdict, at a higher confidence."""
+    own = {key: own[key] for key in (*Verdict.__annotations__, "baseline_bleu", "curriculum_bleu")}
     if own["interval"] is None:
         return own | {"confidence": confidence}
     error = SamplingError(own["test_error"], own["shared_test_error"], own["effective_groups"])

@@ -31,7 +31,6 @@ METRICS = (
 class FinishedRun:
     record: Json
     attention: list[Json]
-    sentences: pl.DataFrame  # for each test pair: `translation`, `bleu` and `counts`
 
     @classmethod
     def read(cls, arm: str, folder: Path, beam: int) -> FinishedRun:
@@ -39,7 +38,6 @@ class FinishedRun:
         record = read_json(folder / "run.json") | read_json(hypotheses.with_suffix(".json"))
         del record["format"]
         attention = record.pop("attention")
-        lines = hypotheses.read_text(encoding="utf-8").split("\n")[:-1]
         stored = linked_from(folder)
         return cls(
             {
@@ -50,9 +48,6 @@ class FinishedRun:
                 **record,
             },
             attention,
-            read_table(hypotheses.with_suffix(".parquet")).with_columns(
-                translation=pl.Series(lines)
-            ),
         )
 
     def served(self) -> list[Json]:
@@ -103,6 +98,11 @@ def check_comparable(runs: list[FinishedRun], may_differ: tuple[str, ...] = ()) 
                     f"{first['folder']} and {record['folder']} cannot be compared: they differ in their "
                     f"{name}. {_REMEDY}"
                 )
+
+
+def best_dev_bleu(record: Json) -> float:
+    """The dev BLEU of the checkpoint that was tested."""
+    return float(max(point["dev_bleu"] for point in record["curve"]))
 
 
 def mean_metrics(runs: list[FinishedRun]) -> dict[str, float]:

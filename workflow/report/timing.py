@@ -9,7 +9,7 @@ import polars as pl
 from gradatim.scoring.curriculum.pacing import first_reach
 from gradatim.scoring.storage.tables import stored_metadata
 from gradatim.workflow.report.page import Json
-from gradatim.workflow.report.runs import Arms
+from gradatim.workflow.report.runs import Arms, best_dev_bleu
 
 UNITS = ("step", "target_tokens", "seconds")
 LAST_SHARE = 0.2
@@ -61,24 +61,51 @@ def _reach(curve: list[Json], goal: float, scoring: float) -> Json | None:
     return None if seconds is None else {**times, "seconds_with_scoring": seconds + scoring}
 
 
-def baseline_trend(arms: Arms) -> Json:
-    """How the baselines' dev scores moved at the end, on average."""
-    gains, rises = [], []
-    for run in arms["baseline"]:
+def baseline_trend(arms: Arms, shorter: dict[float, Arms]) -> Json:
+    """How the baselines' dev scores moved at the end, on average, and whether a longer run might gain.
+
+    A falling learning rate flattens any curve, and so does not show that a run had stopped improving.
+    Its last gains are partly due to the fall, too. Then it takes a shorter run, decayed by itself, or
+    a rising dev loss. Without either, `still_improving` may be None.
+    """
+    gains, rises, records = [], [], [run.record for run in arms["baseline"]]
+    for record in records:
         steps, bleus, losses = (
-            [point[name] for point in run.record["curve"]]
-            for name in ("step", "dev_bleu", "dev_loss")
+            [point[name] for point in record["curve"]] for name in ("step", "dev_bleu", "dev_loss")
         )
         gains.append(bleus[-1] - np.interp((1 - LAST_SHARE) * steps[-1], [0, *steps], [0, *bleus]))
         rises.append(losses[-1] - min(losses))
+    rate_fell, is_overfitting = any(map(_rate_fell, records)), fmean(rises) > RISE_IN_LOSS
+    improving: bool | None = bool(fmean(gains) > GAIN_IN_BLEU)
+    share, gain_over_shorter = max(shorter, default=None), None
+    if rate_fell and share:
+        gain_over_shorter = _dev_bleu(arms) - _dev_bleu(shorter[share])
+        # A gain over a much shorter run may all have come early.
+        is_known = gain_over_shorter <= GAIN_IN_BLEU or improving or share >= 1 - LAST_SHARE
+        improving = gain_over_shorter > GAIN_IN_BLEU if is_known else None
+    elif rate_fell and (improving == is_overfitting):
+        improving = None
     return {
-        "epochs": fmean(run.record["epochs"] for run in arms["baseline"]),
+        "epochs": fmean(record["epochs"] for record in records),
         "last_share": LAST_SHARE,
         "last_gain": fmean(gains),
-        "still_improving": fmean(gains) > GAIN_IN_BLEU,
+        "rate_fell": rate_fell,
+        "shorter_share": share,
+        "gain_over_shorter": gain_over_shorter,
+        "still_improving": improving,
         "loss_rise": fmean(rises),
-        "overfitting": fmean(rises) > RISE_IN_LOSS,
+        "overfitting": is_overfitting,
     }
+
+
+def _rate_fell(record: Json) -> bool:
+    """Whether a run went on into the part of its schedule where the rate nears zero."""
+    settings, left = record["settings"], 1 - record["steps"] / record["budget"]["steps"]
+    return bool(settings["schedule"] in ("linear", "cosine") and left < settings["decay"] / 2)
+
+
+def _dev_bleu(arms: Arms) -> float:
+    return fmean(best_dev_bleu(run.record) for run in arms["baseline"])
 
 
 def by_budget(budgets: dict[float, Arms], scoring: float | None) -> list[Json]:

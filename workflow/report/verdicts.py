@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 
 from gradatim.train.evaluation.comparison import BLEU, Evaluation
-from gradatim.train.evaluation.more_seeds import forecast, largest_gain
+from gradatim.train.evaluation.more_seeds import forecast, largest_gain, next_look
 from gradatim.train.evaluation.significance import Verdict
 from gradatim.workflow.report.page import Json
 
@@ -23,6 +23,7 @@ class Question:
     )
     seconds_a_seed: float | None = None
     command: str | None = None  # that adds seeds, but for its `--config` values
+    max_seeds: int = 0  # the limit of the sequential rule
 
 
 def verdicts(evaluations: Mapping[str, Evaluation], question: Question) -> Json:
@@ -37,6 +38,7 @@ def verdicts(evaluations: Mapping[str, Evaluation], question: Question) -> Json:
             "first_look": question.first_look,
             "worthwhile_gain": question.worthwhile_gain,
             "largest_gain": largest_gain(verdict, question.worthwhile_gain),
+            "next_look": next_look(verdict, question.worthwhile_gain, question.max_seeds),
             "more_seeds": _more_seeds(verdict, question),
         },
         "tests": {name: _test(each, question) for name, each in evaluations.items()},
@@ -113,8 +115,12 @@ def summary(report: Json) -> str:
         lines.append("With one file a side, only the test set's luck is counted.")
     if verdict["largest_gain"] is not None:
         lines.append(f"There is no gain larger than {verdict['largest_gain']:.2f} BLEU.")
-    if (plan := verdict["more_seeds"]) and plan["seeds"]:
+    if verdict["next_look"]:
+        lines.append(f"Going on to {verdict['next_look']} seeds.")
+    elif (plan := verdict["more_seeds"]) and plan["seeds"]:
         how = plan["command"] or f"add them, and give --first-look {verdict['first_look']}"
         lines.append(f"About {plan['seeds']} seeds in all would settle it: {how}")
+    elif plan and plan["obstacle"] == "test set":
+        lines.append("No number of seeds would settle it. It takes a larger test set.")
     lines += [f"Warning: {each}" for test in report["tests"].values() for each in test["warnings"]]
     return "\n".join(filter(None, lines))

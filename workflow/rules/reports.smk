@@ -2,19 +2,25 @@
 
 from gradatim.workflow.jobs.reports import (
     BaselineReportJob,
+    ComparisonReportJob,
     CorpusReportJob,
     ExperimentReportJob,
     IndexReportJob,
 )
 
-EXPERIMENT_DATA = [paths.TRAIN, paths.DEV, paths.TEST, paths.SUMMARY, paths.SCORES, paths.SHARDS]
+CORPUS_DATA = [paths.TRAIN, paths.DEV, paths.TEST, paths.SUMMARY]
+EXPERIMENT_DATA = [*CORPUS_DATA, paths.SCORES, paths.SHARDS]
 
 
 @checked
 def experiment_runs(wildcards):
-    experiment = plan.runs.experiment(**wildcards)
-    files = plan.runs.run_files(wildcards.corpus, experiment.all_folders())
-    return [*files, *experiment.trials.values()]
+    experiment = plan.reports.experiment(**wildcards)
+    return [*plan.reports.inputs(experiment), *experiment.trials.values()]
+
+
+@checked
+def compared_runs(wildcards):
+    return plan.reports.inputs(plan.reports.comparison(**wildcards))
 
 
 @checked
@@ -61,6 +67,38 @@ use rule experiment_report as variant_report with:
         numbers=paths.of_variant(paths.EXPERIMENT_NUMBERS),
     log:
         paths.log("report-{variant}_{scorer}_{pacing}"),
+
+
+rule comparison_report:
+    input:
+        runs=compared_runs,
+        data=CORPUS_DATA,
+        changes=changes(ComparisonReportJob, paths.COMPARISON_PAGE),
+    output:
+        page=paths.COMPARISON_PAGE,
+        numbers=paths.COMPARISON_NUMBERS,
+    log:
+        paths.log("report-{scorer}_{pacing}_vs_{against}"),
+    wildcard_constraints:
+        against=f"{NAME}_{NAME}",
+    resources:
+        **machine.resources("report"),
+    params:
+        job=job(ComparisonReportJob),
+    shell:
+        RUN_JOB
+
+
+use rule comparison_report as variant_comparison_report with:
+    input:
+        runs=compared_runs,
+        data=CORPUS_DATA,
+        changes=changes(ComparisonReportJob, paths.of_variant(paths.COMPARISON_PAGE)),
+    output:
+        page=paths.of_variant(paths.COMPARISON_PAGE),
+        numbers=paths.of_variant(paths.COMPARISON_NUMBERS),
+    log:
+        paths.log("report-{variant}_{scorer}_{pacing}_vs_{against}"),
 
 
 rule baseline_report:

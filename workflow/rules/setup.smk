@@ -4,16 +4,19 @@
 #   changes(SomeJob, OUTPUT)  is an input that has the rule rerun when OUTPUT is out of date
 #   job(SomeJob)              fills the job's fields from the rule's wildcards and named files
 
+import atexit
 import os
 from pathlib import Path
 
 from gradatim.scoring.errors import reported_errors
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.binding import PYTHON, RUN_JOB, Binding, checked
+from gradatim.workflow.jobs.command import setting_arguments
 from gradatim.workflow.jobs.locks import WORKFLOW_BYTE, FolderLocks
 from gradatim.workflow.jobs.machine import available_cpus
 from gradatim.workflow.jobs.plan import Plan
 from gradatim.workflow.jobs.resources import Allocator
+from gradatim.workflow.jobs.run_times import PlannedRun, print_planned_runs
 from gradatim.workflow.jobs.stored_runs import keep_unstored_runs
 from gradatim.workflow.jobs.user_rules import UserRules
 from gradatim.workflow.settings.config import load_settings
@@ -47,12 +50,33 @@ wildcard_constraints:
     variant=NAME,
 
 
+def announce_runs():
+    jobs = workflow.dag.needrun_jobs() if workflow.dag else ()
+    runs = (job for job in jobs if job.rule.name in ("train_baseline", "train_curriculum"))
+    planned = [PlannedRun(**job.wildcards, threads=job.threads) for job in runs]
+    print_planned_runs(plan, planned, machine.cpus)
+
+
+if workflow.output_settings.dryrun:  # which calls no handler
+    atexit.register(announce_runs)
+
+
+# Before the user's rules, whose handlers then take the place of these.
+onstart:
+    announce_runs()
+
+
+onsuccess:
+    plan.reports.looks.rerun_if_asked()
+
+
 if Path(paths.USER_RULES).exists():
 
     include: Path(paths.USER_RULES).absolute()
 
 
-plan = Plan(settings, UserRules(list(workflow.rules)))
+arguments = setting_arguments(workflow.config_settings.configfiles, workflow.config_settings.config)
+plan = Plan(settings, UserRules(list(workflow.rules)), arguments)
 machine = Allocator(
     cpus=min(workflow.resource_settings.cores or available_cpus(), available_cpus()),
     is_on_cluster=lambda: workflow.remote_exec or workflow.non_local_exec,

@@ -2,8 +2,9 @@
 
 import os
 from functools import reduce
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -24,15 +25,16 @@ from gradatim.scoring.exports.settings import ExportSettings
 from gradatim.scoring.scorers.base import Scorer
 from gradatim.scoring.scorers.registry import parse_scorer
 from gradatim.scoring.settings import LISTED, Section, refuse_unknown_keys
+from gradatim.train.evaluation.settings import (
+    MECAB_MODULES,
+    MOST_SEEDS,
+    NEEDS_MECAB,
+    WORTHWHILE_GAIN,
+    Tokeniser,
+)
 from gradatim.train.presets import PRESETS, overridden
 from gradatim.train.settings import WIDEST_BEAM, TrainSettings
-from gradatim.workflow.settings.corpora import Corpus, catalogue
-
-
-def _checked_name(name: str) -> str:
-    if not name or name.strip("abcdefghijklmnopqrstuvwxyz0123456789-"):
-        raise ValueError(f"the name '{name}' may hold only lower-case letters, digits and hyphens")
-    return name
+from gradatim.workflow.settings.corpora import Corpus, Name, catalogue
 
 
 def _distinct(values: list[Any]) -> list[Any]:
@@ -47,7 +49,6 @@ def _checked_overrides(given: Any) -> Any:
 
 
 _TRAIN_SETTINGS = TypeAdapter(TrainSettings)
-Name = Annotated[str, AfterValidator(_checked_name)]
 type Distinct[Value] = Annotated[list[Value], LISTED, AfterValidator(_distinct)]
 ScorerSettings = Annotated[Scorer, PlainValidator(parse_scorer)]
 Overrides = Annotated[dict[str, Any], BeforeValidator(_checked_overrides)]
@@ -60,7 +61,14 @@ class Curriculum(Section):
 
 class Decode(Section):
     beam: int | None = Field(default=None, ge=1, le=WIDEST_BEAM)
-    tokeniser: Literal["13a", "intl", "char", "zh", "none", "kulokoski"] | None = None
+    tokeniser: Tokeniser | None = None
+
+    @field_validator("tokeniser")
+    @classmethod
+    def _check_installed(cls, name: str | None) -> str | None:
+        if name in MECAB_MODULES and not all(map(find_spec, MECAB_MODULES[name])):
+            raise ValueError(NEEDS_MECAB.format(name))
+        return name
 
 
 class Grid(Section):
@@ -78,6 +86,10 @@ class Settings(Section):
     seeds: Distinct[Annotated[int, Field(ge=0, lt=2**32)]] = Field(
         default=[1, 2, 3], min_length=1, max_length=1000
     )
+    max_seeds: int | None = Field(default=None, le=MOST_SEEDS)
+    worthwhile_gain: float = Field(default=WORTHWHILE_GAIN, ge=0, le=100)
+    metrics: Distinct[Name] = []
+    lower_is_better: Distinct[Name] = []
     curriculum: Curriculum = Curriculum()
     train: Overrides = {}
     decode: Decode = Decode()
@@ -119,6 +131,14 @@ class Settings(Section):
                 f"a scorer cannot be called '{min(taken)}': the table has such a column"
             )
         return names
+
+    @model_validator(mode="after")
+    def _check_evaluation(self) -> Self:
+        if self.max_seeds is not None and not 2 <= len(self.seeds) <= self.max_seeds:
+            raise ValueError("`max_seeds` needs two `seeds` or more, and cannot be fewer than they")
+        for name in set(self.lower_is_better) - set(self.metrics):
+            raise ValueError(f"`lower_is_better` has {name}, which is not among your `metrics`")
+        return self
 
     @model_validator(mode="after")
     def _check_training(self) -> Self:

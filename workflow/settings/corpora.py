@@ -3,18 +3,29 @@
 import hashlib
 import json
 from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from urllib.parse import unquote, urlsplit
 
 import yaml
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from gradatim.scoring.corpus.languages import base_language, standard_code
-from gradatim.scoring.corpus.settings import CorpusData, Download
-from gradatim.scoring.errors import unknown
+from gradatim.scoring.corpus.settings import CorpusData, Download, Entries
+from gradatim.scoring.errors import InputError, unknown
 from gradatim.scoring.settings import LISTED, refuse_unknown_keys
 
+OWN_TEST = "test"  # among the named test sets, the corpus's own
+
+
+def _checked_name(name: str) -> str:
+    if not name or name.strip("abcdefghijklmnopqrstuvwxyz0123456789-"):
+        raise ValueError(f"the name '{name}' may hold only lower-case letters, digits and hyphens")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_checked_name)]
 FileName = Annotated[str, Field(pattern=r"^[^/.][^/]*$")]
 
 
@@ -38,6 +49,7 @@ class Corpus(CorpusData):
     synthetic: bool = False
     preset: str = "tiny"
     monolingual: Annotated[tuple[str, ...], LISTED] = ()
+    tests: dict[Name, Annotated[Entries, Field(min_length=1)]] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -63,10 +75,28 @@ class Corpus(CorpusData):
         }
         return {**base, "expected": expected, **given}
 
+    @model_validator(mode="after")
+    def _check_tests(self) -> Self:
+        if OWN_TEST in self.tests:
+            raise ValueError(
+                f"`tests` needs another name than {OWN_TEST}, which is the corpus's own"
+            )
+        for entry in chain(*self.tests.values()):
+            entry.files(self.languages)
+        return self
+
+    def with_test(self, name: str) -> Self:
+        """The corpus, with a named test set in place of its own."""
+        if name == OWN_TEST:
+            return self
+        if name not in self.tests:
+            raise InputError(unknown("test set", name, [OWN_TEST, *self.tests]))
+        return self.model_copy(update={"test": self.tests[name]})
+
     def remote_files(self) -> dict[str, tuple[str, Download]]:
         """The file name and download of each location that is not a local path."""
         files = {name: (name, download) for name, download in self.downloads.items()}
-        for _, entry in self.entries():
+        for entry in chain(self.train, self.dev, self.test, *self.tests.values()):
             for url in filter(is_url, entry.locations()):
                 # The hash keeps two URLs apart that end alike, and a changed URL from its old file.
                 name = unquote(urlsplit(url).path).rpartition("/")[2]

@@ -63,6 +63,14 @@ def has_plain_lines(file: TextFile) -> bool:
     return has_a_line_each(file) and not has_records(file) and not _STARTS_TAGS.match(file.start)
 
 
+def documents_of_lines(file: TextFile) -> Iterator[pl.DataFrame]:
+    """Blocks of `line` and `document`, if the file is in one of the formats that mark documents."""
+    if has_segments(file):
+        yield from (block.select("line", document="doc") for block in _sentences(file, False))
+    elif _STARTS_TAGS.match(file.head):
+        yield from (block.select("line", document="talk") for block in _talk_lines(file))
+
+
 def _sentences(file: TextFile, may_be_references: bool) -> Iterator[pl.DataFrame]:
     """Blocks of `line` and `text`; from `train.tags` also `talk` numbers, and from records `id`."""
     if has_records(file):

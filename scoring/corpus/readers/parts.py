@@ -17,10 +17,10 @@ def read_parts(corpus: CorpusData, paths: Mapping[str, Path]) -> Iterator[tuple[
     for entry in corpus.train:
         yield "train", read_entry(entry, corpus.languages, paths)
     for part in ("dev", "test"):
-        yield from ((part, reading) for reading in _held_out(corpus, paths, part))
+        yield from ((part, reading) for reading in read_held_out(corpus, paths, part))
 
 
-def _held_out(corpus: CorpusData, paths: Mapping[str, Path], part: str) -> Iterator[Reading]:
+def read_held_out(corpus: CorpusData, paths: Mapping[str, Path], part: str) -> Iterator[Reading]:
     def read(entry: Entry) -> Reading:
         return read_entry(entry, corpus.languages, paths, part)
 

@@ -11,7 +11,7 @@ from gradatim.scoring.corpus.fetch.archives import Source
 from gradatim.scoring.corpus.readers.pairs import in_blocks
 from gradatim.scoring.corpus.readers.text import TextFile
 from gradatim.scoring.corpus.readers.xml.tmx import tmx_rows
-from gradatim.scoring.corpus.readers.xml.wmt import wmt_rows
+from gradatim.scoring.corpus.readers.xml.wmt import wmt_documents, wmt_rows
 from gradatim.scoring.corpus.readers.xml.xliff import xliff_rows
 from gradatim.scoring.corpus.settings import Entry
 from gradatim.scoring.errors import InputError
@@ -23,8 +23,7 @@ _DECLARED = re.compile(rb"""(?i)<\?xml[^>]*encoding=["'](?!utf)([\w-]+)""")
 
 
 def read_xml(source: Source, entry: Entry, languages: tuple[str, str]) -> Iterator[pl.DataFrame]:
-    file = TextFile.of(source, entry.encoding or _declared_encoding(source), languages)
-    root = next(filter(None, (tag[1] for tag in _ROOT.finditer(file.head))), None)
+    file, root = _with_root(source, entry, languages)
     if root not in _READERS:
         raise InputError(
             f"{source} is not TMX, XLIFF or a WMT test set: "
@@ -32,6 +31,20 @@ def read_xml(source: Source, entry: Entry, languages: tuple[str, str]) -> Iterat
             + "Files that hold one language each go under their language codes."
         )
     return in_blocks(_READERS[root](file, languages))
+
+
+def xml_documents(source: Source, entry: Entry, languages: tuple[str, str]) -> list[pl.DataFrame]:
+    """Blocks of `line` and `document`. Only WMT's test sets have any."""
+    file, root = _with_root(source, entry, languages)
+    rows = list(wmt_documents(file)) if root == "dataset" else []
+    return [pl.DataFrame(rows, {"line": pl.Int64, "document": pl.String}, orient="row")]
+
+
+def _with_root(
+    source: Source, entry: Entry, languages: tuple[str, str]
+) -> tuple[TextFile, str | None]:
+    file = TextFile.of(source, entry.encoding or _declared_encoding(source), languages)
+    return file, next(filter(None, (tag[1] for tag in _ROOT.finditer(file.head))), None)
 
 
 def _declared_encoding(source: Source) -> str | None:

@@ -33,6 +33,13 @@ def wmt_rows(file: TextFile, languages: tuple[str, str]) -> Iterator[Row]:
         )
 
 
+def wmt_documents(file: TextFile) -> Iterator[tuple[int, str]]:
+    """Each segment's line, with its document's id."""
+    for number, document in enumerate(elements(file, "doc")):
+        name = document.get("id") or str(number)
+        yield from ((segment.sourceline, name) for _, segment in _segments(document))
+
+
 def _document_rows(source: etree._Element, targets: list[etree._Element]) -> Iterator[Row]:
     references = [
         {segment.get("id", place): readable(segment) for place, segment in _segments(target)}
