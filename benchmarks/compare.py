@@ -7,6 +7,7 @@ the references' words.
 """
 
 import json
+import os
 import random
 import resource
 import subprocess
@@ -16,13 +17,14 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from sacrebleu import BLEU, CHRF
 from tabulate import tabulate
 
 from benchmarks.common import GRADATIM, clean_corpora
 
 SENTENCES, REPEATS = 3000, 5
 OURS = "compare --reference ref --baseline a --candidate b -o cmp.html"
-THEIRS = "ref -i a b --paired-bs -f json"
+THEIRS = "ref -i a b --paired-bs -f text"
 CASES = {
     "BLEU and chrF++": (OURS, f"{THEIRS} -m bleu chrf --chrf-word-order 2"),
     "BLEU alone": (f"{OURS} --no-chrf", THEIRS),
@@ -37,25 +39,33 @@ def spoiled(references: list[str], share: float) -> list[str]:
     ]
 
 
-def run(folder: Path, program: str, arguments: str) -> tuple[float, float, bytes]:
-    """A command's wall seconds, its CPU seconds and its output."""
+def run(folder: Path, program: str, arguments: str) -> tuple[float, float]:
+    """A command's wall seconds and CPU seconds."""
     command = [str(GRADATIM.with_name(program)), *arguments.split()]
+    # Installing compiles a package's modules, which a clone may not have had done.
+    environment = os.environ | {
+        "PYTHONPYCACHEPREFIX": str(folder / "compiled"),
+        "PYTHONDONTWRITEBYTECODE": "",
+    }
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    done = subprocess.run(command, cwd=folder, capture_output=True, check=True)
+    subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
     seconds, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return seconds, sum(after[:2]) - sum(before[:2]), done.stdout
+    return seconds, sum(after[:2]) - sum(before[:2])
 
 
 def measure(folder: Path, ours: str, theirs: str) -> list[float]:
     rounds = [
-        (run(folder, "gradatim", ours), run(folder, "sacrebleu", theirs)) for _ in range(REPEATS)
-    ]
+        (run(folder, "gradatim", ours), run(folder, "sacrebleu", theirs))
+        for _ in range(1 + REPEATS)
+    ][1:]
     metrics = json.loads((folder / "cmp.json").read_bytes())["tests"]["test"]["metrics"]
+    candidate, references = (
+        (folder / name).read_text("utf-8").split("\n")[:-1] for name in ("b", "ref")
+    )
     for name, scored in metrics.items():
-        expected = [
-            each[name.replace("chrF", "chrF2")]["score"] for each in json.loads(rounds[0][1][2])
-        ]
-        if [scores[0] for scores in scored["scores"].values()] != expected:
+        metric = BLEU() if name == "BLEU" else CHRF(word_order=2)
+        expected = metric.corpus_score(candidate, [references]).score
+        if scored["scores"]["candidate"] != [expected]:
             sys.exit(f"{name} is {scored['scores']}, and sacreBLEU's is {expected}")
     wall = [median(each[side][0] for each in rounds) for side in (0, 1)]
     cpu = [median(each[side][1] for each in rounds) for side in (0, 1)]

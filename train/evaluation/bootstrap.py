@@ -11,7 +11,7 @@ from gradatim.train.evaluation.groups import Groups
 from gradatim.train.evaluation.metrics import Floats
 
 RESAMPLES = 1000
-_BLOCK_DRAWS = 1 << 17
+_BLOCK_DRAWS = 1 << 19
 
 
 @dataclass(frozen=True)

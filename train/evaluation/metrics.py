@@ -195,8 +195,14 @@ def bleus_of(summed: NDArray[Any], effective_order: bool = False) -> Floats:
 
 
 def _word_by_word(split: Callable[[str], list[str]]) -> Callable[[str], list[str]]:
-    """Makes a tokeniser that calls `split` once for each distinct word that is not all letters."""
-    parts = cache(lambda word: [word] if word.isalpha() else split(word))
+    """Makes a tokeniser that calls `split` once for each distinct word, but for the plainest."""
+
+    @cache
+    def parts(word: str) -> list[str]:
+        if word.isalpha():
+            return [word]
+        return [word[:-1], word[-1]] if word[-1] in ".," and word[:-1].isalpha() else split(word)
+
     return lambda line: list(chain.from_iterable(map(parts, line.split())))
 
 

@@ -1,6 +1,7 @@
 """The `gradatim` command. It imports a subcommand's module only to run it, since `run` must start fast."""
 
 import argparse
+import os
 import signal
 import sys
 from contextlib import suppress
@@ -21,18 +22,36 @@ def main() -> None:
         {"command": "run", "arguments": sys.argv[2:]} if is_run else vars(_parser().parse_args())
     )
     command = str(arguments.pop("command"))
+    if (
+        command == "compare"
+    ):  # its matrices are so small that threads would only wait for each other
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as in `| head`
     with reported_errors():
         getattr(import_module(f"{__package__}.{command}"), command)(**arguments)
 
 
-def _parser() -> argparse.ArgumentParser:
-    from importlib.metadata import version
+class _PrintVersion(argparse.Action):
+    """Looks the version up only when asked, which saves every command the time."""
 
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"gradatim {version('gradatim')}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="gradatim", description="Curriculum learning for machine translation."
     )
-    parser.add_argument("--version", action="version", version=f"gradatim {version('gradatim')}")
+    parser.add_argument(
+        "--version",
+        action=_PrintVersion,
+        nargs=0,
+        default=argparse.SUPPRESS,
+        help="show the version and exit",
+    )
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("run", help="build targets in this folder; takes Snakemake's arguments")
     _add_filter_arguments(commands.add_parser("filter", help="remove a crawl's bad pairs"))

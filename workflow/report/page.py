@@ -23,6 +23,7 @@ def render(template: str, report: Json, charts: Charts) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
+        optimized=False,  # a template is rendered once, so compiling it is the cost
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
