@@ -15,6 +15,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 from tabulate import tabulate
 
+from gradatim.train.evaluation import bootstrap
 from gradatim.train.evaluation.bootstrap import SamplingError, resampled_sums, sampling_error
 from gradatim.train.evaluation.groups import Groups
 from gradatim.train.evaluation.metrics import Floats, bleus_of
@@ -47,7 +48,7 @@ WORLDS = [
     World(),
     World(correlation=0.5),
     World(correlation=0.9, shared=0.9),
-    *(World(test_error=error, shared=shared) for error in (0.25, 0.35) for shared in (0, 1)),
+    *(World(test_error=error, shared=shared) for error in (0.25, 0.35) for shared in (0, 0.5, 1)),
     World((0.1, 0.1), shared=1),
     World((0.25, 0.25), shared=0.6),
     World((1, 1)),
@@ -139,6 +140,7 @@ def main(trials: int = 20_000) -> None:
     rows = [{**vars(world), **rates(world, trials)} for world in WORLDS]
     print(f"Percentages of {trials:,} trials:")
     print(tabulate(rows, "keys", floatfmt=["", "g", "g", "g", *[".1f"] * 6]))
+    bootstrap.RESAMPLES = 200  # to save time; fewer make the error a little less steady
     talks = [40, 60, 80, 100, 120, 140, 180, 220, 260, 200, 300, 300]
     cases = {
         "sentences": (0.0, [1] * SENTENCES, True),

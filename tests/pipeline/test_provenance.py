@@ -50,7 +50,8 @@ def test_an_earlier_releases_folder_opens_whole_and_trains_nothing(upgraded):
         path.read_bytes() for path in STORED.glob("data/*/runs/*/*/*/model.pt")
     }
     before = json.loads((STORED / NUMBERS).read_text())
-    assert numbers(upgraded)["verdict"] == before["verdict"]
+    for key in ("outcome", "difference", "baseline_bleu", "curriculum_bleu"):
+        assert numbers(upgraded)["verdict"][key] == before["verdict"][key]
     for run in before["runs"]:
         expected = (STORED / run["hypotheses"]).read_text()
         assert (upgraded.path / run["hypotheses"]).read_text() == expected

@@ -90,8 +90,8 @@ def test_critical_values_are_scipys(freedom):
 
 def test_without_test_error_the_interval_is_the_narrower_of_scipys_two():
     independent, alike = [44.0, 43.1, 44.9], [42.0, 43.05, 41.45]
-    welch = stats.ttest_ind(independent, BASELINE, equal_var=False).confidence_interval(0.9625)
-    paired = stats.ttest_rel(alike, BASELINE).confidence_interval(0.9925)
+    welch = stats.ttest_ind(independent, BASELINE, equal_var=False).confidence_interval(0.96)
+    paired = stats.ttest_rel(alike, BASELINE).confidence_interval(0.995)
     assert judge(BASELINE, independent, EXACT).interval == pytest.approx(tuple(welch), abs=0.005)
     assert judge(BASELINE, alike, EXACT).interval == pytest.approx(tuple(paired), abs=0.005)
     assert judge(BASELINE, alike, EXACT).outcome == "better"
@@ -117,6 +117,14 @@ def test_power_and_false_verdicts(world, power):
     # A true rate of 5% gives more than 5.9% one time in twenty.
     assert found["false"] <= found["false, sequential"] <= 5.9
     assert found["gap 1, sequential"] > found["gap 1"]
+
+
+@pytest.mark.parametrize("seeds", [2, 5])
+def test_false_verdicts_from_other_numbers_of_seeds(seeds):
+    world = World((0.3, 2))
+    trials = world.draw(np.random.default_rng(0), 3000, gap=0)[..., :seeds].tolist()
+    outcomes = [judge(*scores, world.error(seeds)).outcome for scores in trials]
+    assert outcomes.count("no detectable difference") >= 0.95 * 3000
 
 
 def test_documents_must_be_resampled_whole(monkeypatch):

@@ -29,10 +29,13 @@ class Shares:
     paired: tuple[float, float]
 
 
-FIRST_LOOK = Shares(welch=(0.75, 0.8), paired=(0.15, 0.15))
+FIRST_LOOK = Shares(welch=(0.8, 0.8), paired=(0.1, 0.1))
 # The two intervals mostly err together, so a first look leaves a little of the rate for all later ones.
 # The test set's luck is the same at every look, and needs less allowance.
-LATER_LOOK = Shares(welch=(0.02, 0.2), paired=(0.01, 0.1))
+LATER_LOOK = Shares(welch=(0.01, 0.2), paired=(0.005, 0.1))
+# How far a known part of the error raises the degrees of freedom. Satterthwaite's power is 2, which gives
+# too many false verdicts from three seeds when one arm varies much more than the other.
+KNOWN_ERROR_POWER = 0.75
 
 
 @dataclass(frozen=True)
@@ -106,14 +109,17 @@ def margin(
     """Half the interval's width. It is never less than the bootstrap's alone."""
     shares, rate = LATER_LOOK if is_later_look else FIRST_LOOK, 1 - confidence
 
+    # With two seeds, Welch's approximation errs too often.
+    seed_rate = rate / 5 if seeds == 2 else rate
+
     def of(deviations: list[float], seed_share: float, test_share: float) -> float:
         variance = sum(each**2 for each in deviations)
-        # Welch and Satterthwaite's degrees of freedom, raised by the part of the error that is known.
-        fourth = sum(each**4 for each in deviations)
-        known = variance + seeds * error.shared**2
-        freedom = (seeds - 1) * variance * known / fourth if fourth else math.inf
+        fourth, freedom = sum(each**4 for each in deviations), math.inf
+        if fourth:
+            raised = (1 + seeds * error.shared**2 / variance) ** KNOWN_ERROR_POWER
+            freedom = (seeds - 1) * variance**2 / fourth * raised
         return math.hypot(
-            critical_value(freedom, seed_share * rate) * math.sqrt(variance / seeds),
+            critical_value(freedom, seed_share * seed_rate) * math.sqrt(variance / seeds),
             critical_value(min(freedom, error.groups - 1), test_share * rate) * error.shared,
         )
 

@@ -54,7 +54,7 @@ def compare(
     arms = {"baseline": outputs[:seeds], "candidate": outputs[seeds:]}
     numbered = list(range(1, seeds + 1))
     about = {
-        "title": f"{candidate[0].name} against {baseline[0].name}",
+        "title": f"{candidate[0]} against {baseline[0]}",
         "languages": ["", language],
         "files": {name: list(map(str, some)) for name, some in (own | files).items()},
     }

@@ -51,10 +51,12 @@ wildcard_constraints:
 
 
 def announce_runs():
-    jobs = workflow.dag.needrun_jobs() if workflow.dag else ()
+    jobs = workflow.dag.needrun_jobs(exclude_finished=False) if workflow.dag else ()
     runs = (job for job in jobs if job.rule.name in ("train_baseline", "train_curriculum"))
     planned = [PlannedRun(**job.wildcards, threads=job.threads) for job in runs]
-    print_planned_runs(plan, planned, machine.cpus)
+    # A dry run has one core, whatever -j says.
+    cpus = available_cpus() if workflow.output_settings.dryrun else machine.cpus
+    print_planned_runs(plan, planned, cpus)
 
 
 if workflow.output_settings.dryrun:  # which calls no handler
