@@ -22,6 +22,7 @@ from gradatim.train.data.subwords import Subwords
 from gradatim.train.engine import cuda_graphs, loss_scaling
 from gradatim.train.engine.budget import Budget
 from gradatim.train.engine.loop import Trainer
+from gradatim.train.models import transformer
 from gradatim.train.presets import PRESETS
 
 CPU = torch.device("cpu")
@@ -54,6 +55,18 @@ def test_fixed_shapes_change_neither_the_loss_nor_the_gradient(trainer, monkeypa
         plain.update()
     fixed.restore(plain.state())
     torch.testing.assert_close(gradients(fixed), gradients(plain), atol=1e-5, rtol=1e-3)
+
+
+def test_the_code_that_the_compiler_sees_gives_the_same_gradient(trainer, monkeypatch):
+    plain, traced, parts = trainer(), trainer(compile=True), set()
+    for _ in range(3):
+        plain.update()
+    traced.restore(plain.state())
+    expected = gradients(plain)
+    monkeypatch.setattr(transformer, "compiled", lambda part: parts.add(part) or part)
+    monkeypatch.setattr(torch.compiler, "is_compiling", lambda: True)
+    torch.testing.assert_close(gradients(traced), expected, atol=1e-5, rtol=1e-3)
+    assert len(parts) == 2
 
 
 @pytest.mark.parametrize("median, most_shapes", [(9, 3), (25, 10)])
