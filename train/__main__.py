@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from gradatim.scoring.curriculum.pacing import Pacing
-from gradatim.scoring.errors import reported_errors, unknown
+from gradatim.scoring.errors import InputError, reported_errors, unknown
+from gradatim.train.engine.start import StartingModel
 from gradatim.train.presets import PRESETS, overridden
 from gradatim.train.settings import TrainSettings
 
@@ -23,18 +24,23 @@ def main() -> None:
     )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--baseline", type=Path, help="the baseline's run.json")
+    parser.add_argument("--start-from", type=Path, metavar="RUN", help="an earlier run's folder")
     parser.add_argument("--label", default="training")
     parser.add_argument("--tensorboard", action="store_true", help="log in FOLDER/tensorboard")
     parser.add_argument("--tensorboard-folder", type=Path, help="log there instead")
     given = parser.parse_args()
     try:
-        settings = TrainSettings(**overridden(vars(PRESETS[given.preset].train), given.train))
+        values = overridden(vars(PRESETS[given.preset].train), given.train)
+        start = StartingModel.read(given.start_from) if given.start_from else None
+        if start and start.path.parent.resolve() == given.folder.resolve():
+            raise ValueError("the new run would overwrite the one that it starts from")
+        settings = TrainSettings(**(start.shaped(values, given.train) if start else values))
         for key in given.pacing.keys() - vars(Pacing()).keys():
             raise ValueError(unknown("key", key, vars(Pacing())))
         pacing = Pacing(**given.pacing)
         if not 0 <= given.seed < 2**32:
             raise ValueError("`seed` must be 0 or more, and below 2**32")
-    except ValueError as error:
+    except (ValueError, InputError) as error:
         parser.error(str(error))
     board = given.tensorboard_folder or (
         given.folder / "tensorboard" if given.tensorboard else None
@@ -52,6 +58,7 @@ def main() -> None:
             given.baseline,
             given.label,
             board,
+            start,
         )
 
 

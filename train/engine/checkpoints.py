@@ -32,6 +32,16 @@ _DAMAGE = (
 )
 
 
+def find_model(run: Path) -> Path:
+    """Returns the model of a run's folder, or `run` itself if it is a file."""
+    model = run / MODEL if run.is_dir() else run
+    if not model.is_file():
+        below = next(iter(sorted(run.rglob(MODEL))), None)
+        hint = f"Try {below.parent}" if below else "A report's JSON gives each run's `folder`"
+        raise InputError(f"there is no trained model at {model}. {hint}.")
+    return model
+
+
 def hardware_for(settings: TrainSettings, vocabulary: int) -> Hardware:
     return Hardware.choose(settings.device, settings.precision, gpu_gigabytes(settings, vocabulary))
 

@@ -10,6 +10,7 @@ from typing import Any
 from gradatim.scoring.curriculum.pacing import Pacing, curriculum_length
 from gradatim.scoring.curriculum.shard_folder import ShardFolder
 from gradatim.train.engine.budget import Budget
+from gradatim.train.engine.start import StartingModel
 from gradatim.train.settings import TRAINING_VERSION, TrainSettings
 
 # A pacing that follows the model admits everything by this share of the run, at the latest.
@@ -26,6 +27,7 @@ class RunIdentity:
     budget: Budget
     baseline_losses: list[float] | None  # which only `perplexity` pacing depends on
     version: int = TRAINING_VERSION
+    start: str | None = None  # the digest of the model that it starts from
 
     @classmethod
     def of(
@@ -35,13 +37,15 @@ class RunIdentity:
         pacing: Pacing,
         seed: int,
         baseline: Record | None,
+        start: StartingModel | None = None,
     ) -> "RunIdentity":
         pairs = shards.pairs().cut(settings.max_pieces)
         budget = Budget.of(settings, len(pairs), pairs.all_target_tokens())
         budget = budget.matched_to(baseline) if baseline else budget
         pacing = with_curriculum_length(pacing, budget.last_step, baseline)
         pacing = with_digest(pacing, budget.last_step)
-        return cls(seed, shards.digest(), settings, pacing, budget, _losses(pacing, baseline))
+        losses, digest = _losses(pacing, baseline), start.digest if start else None
+        return cls(seed, shards.digest(), settings, pacing, budget, losses, start=digest)
 
     @classmethod
     def from_record(cls, record: Record, baseline: Record | None) -> "RunIdentity":
@@ -55,6 +59,7 @@ class RunIdentity:
             budget,
             losses,
             record.get("version", 1),
+            record.get("start"),
         )
 
     def key(self) -> str:
@@ -62,6 +67,8 @@ class RunIdentity:
         pacing = {key: value for key, value in asdict(self.pacing).items() if value is not None}
         pacing.pop("function", None)  # its values decide the model, and its name does not
         values = {**asdict(self), "settings": self.settings.changed(), "pacing": pacing}
+        if self.start is None:
+            del values["start"]
         return json.dumps(json.loads(json.dumps(values), parse_int=float), sort_keys=True)
 
 

@@ -33,6 +33,7 @@ def launch(
     baseline: Path | None,
     label: str,
     tensorboard: Path | None,
+    start: Path | None,
 ) -> None:
     arguments = {
         "train": json.dumps(asdict(settings)),
@@ -41,6 +42,7 @@ def launch(
         "baseline": baseline,
         "label": label,
         "tensorboard-folder": tensorboard,
+        "start-from": start,
     }
     # -P keeps the user's own files from shadowing libraries.
     command = [

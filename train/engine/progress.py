@@ -9,7 +9,7 @@ from pathlib import Path
 from gradatim.scoring.errors import InputError
 from gradatim.train.engine.validation import Point
 
-FIRST_ETA_SECONDS, EVERY_SECONDS = 3, 20
+FIRST_ETA_SECONDS, EVERY_SECONDS = 3, 10
 # Test BLEU is left out: whoever watches it chooses by it.
 LOGGED = ("loss", "competence", "dev_bleu", "dev_loss", "dev_loss_admitted", "dev_accuracy")
 

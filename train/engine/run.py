@@ -29,6 +29,7 @@ from gradatim.train.engine.loop import SERVED_COLUMNS, Trainer
 from gradatim.train.engine.parallel import ProcessGroup, is_launched
 from gradatim.train.engine.progress import Progress, rough_duration, tensorboard_writer
 from gradatim.train.engine.resume import ResumeFile
+from gradatim.train.engine.start import SHAPE, StartingModel
 from gradatim.train.engine.validation import Point, Validation, has_stalled, is_best
 from gradatim.train.settings import TrainSettings
 
@@ -42,17 +43,21 @@ def train_run(
     baseline: Path | None = None,
     label: str = "training",
     tensorboard: Path | None = None,
+    start: StartingModel | None = None,
 ) -> None:
     """Writes model.pt, run.json and served.parquet, carrying on from where any earlier call stopped.
 
     A `baseline` run.json sets the token budget, and the pacing's T if that has none. `tensorboard` is a
-    folder to log in.
+    folder to log in. With `start`, training begins at that model's weights.
     """
     if settings.processes > 1 and not is_launched():
-        launch(shards, folder, settings, pacing, seed, baseline, label, tensorboard)
+        model = start.path if start else None
+        launch(shards, folder, settings, pacing, seed, baseline, label, tensorboard, model)
         return
     record = read_json(baseline) if baseline else None
-    Run(ShardFolder(shards), folder, settings, pacing, seed, record, label).train(tensorboard)
+    Run(ShardFolder(shards), folder, settings, pacing, seed, record, label, start).train(
+        tensorboard
+    )
 
 
 @dataclass
@@ -74,6 +79,7 @@ class Run:
         seed: int,
         baseline: dict[str, Any] | None,
         label: str,
+        start: StartingModel | None,
     ) -> None:
         self._folder, self._settings, self._label = folder, settings, label
         self._subwords = Subwords(*corpus.subword_models())
@@ -85,10 +91,12 @@ class Run:
         pairs = corpus.pairs().cut(settings.max_pieces)
         self._epoch_tokens = pairs.all_target_tokens()
         self._pair_tokens = self._epoch_tokens / len(pairs)
-        identity = RunIdentity.of(corpus, settings, pacing, seed, baseline)
+        identity = RunIdentity.of(corpus, settings, pacing, seed, baseline, start)
         self._budget, pacing = identity.budget, identity.pacing
         budget = self._budget
         self._trainer = Trainer(pairs, sizes, settings, budget, pacing, seed, hardware, self._group)
+        if start:
+            self._start_from(start)
         translator = Translator(self._trainer.averaged, self._subwords, hardware, settings)
         self._validation = Validation(corpus, translator)
         model = self._trainer.model
@@ -105,6 +113,20 @@ class Run:
             "joint_vocabulary": len(sizes) == 1,
             "initial_weights": _digest(model),
         }
+
+    def _start_from(self, start: StartingModel) -> None:
+        earlier = Checkpoint.load(start.path)
+        if Subwords(earlier.subword_model, earlier.target_subword_model) != self._subwords:
+            raise InputError(
+                f"{start.path} has other subwords than these shards. To make shards with its subwords, "
+                "put `start_from` under `train:` in config.yaml."
+            )
+        if any(getattr(earlier.settings, key) != getattr(self._settings, key) for key in SHAPE):
+            raise InputError(
+                f"{start.path} does not have the shape that the run.json beside it gives."
+            )
+        for model in (self._trainer.model, self._trainer.averaged):
+            model.load_state_dict(earlier.weights)
 
     def train(self, tensorboard: Path | None) -> None:
         trainer, group, budget = self._trainer, self._group, self._budget
