@@ -67,11 +67,9 @@ def _parser() -> argparse.ArgumentParser:
     stream = commands.add_parser("stream", help="write sorted lines in the order of a curriculum")
     stream.add_argument("text", type=Path, help="such as data/fren/sorted/rarity.tsv")
     stream.add_argument(
-        "--pacing", default="sqrt", help="such as linear, sqrt (default), root-3 or keep-80"
+        "--pacing", default="sqrt", help="such as sqrt (default), shrink-to-10 or pacings.py:band"
     )
-    stream.add_argument(
-        "--ramp", type=_epochs, default=1.0, help="epochs until all are admitted (default: 1)"
-    )
+    stream.add_argument("--ramp", type=_epochs, default=1.0, help="T, in epochs (default: 1)")
     stream.add_argument(
         "--initial",
         type=float,

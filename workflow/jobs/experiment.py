@@ -18,6 +18,7 @@ class Comparison:
     pacing: str
     against: str  # the first arm's own name
     variant: str | None
+    trainer: str | None  # the name of the user's own
     folders: Folders
     has_records: bool  # false where a user's rule trains, and writes only translations
     beam: int

@@ -51,6 +51,7 @@ class SortedTsvJob(_SortedExportJob):
 
 
 class _PacedExportJob(Job):
+    version = 2
     text: Path
     pacing: str
     initial: float
@@ -60,13 +61,17 @@ class _PacedExportJob(Job):
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
         initial = plan.settings.curriculum.initial
-        Pacing.for_export(
-            wildcards.pacing, initial, steps=1
-        )  # refuses an unfit name before any job
+        pacing = plan.settings.pacings.get(wildcards.pacing, wildcards.pacing)
+        Pacing.for_export(pacing, initial, steps=1)  # refuses an unfit name before any job
         return {
+            "pacing": pacing,
             "initial": initial,
             **plan.settings.export.model_dump(include=set(cls.model_fields)),
         }
+
+    @classmethod
+    def user_files(cls, plan: Plan, wildcards: Any) -> list[str]:
+        return plan.runs.pacing_files(wildcards.pacing)
 
 
 class PacedTsvJob(_PacedExportJob):

@@ -81,6 +81,7 @@ class ReportPlan:
             pacing=pacing,
             against=against,
             variant=variant,
+            trainer=None,
             folders=folders,
             has_records=not any(
                 self._user_rules.writes(f"{some[0]}/{translations}") for some in folders.values()

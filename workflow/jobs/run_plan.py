@@ -110,7 +110,11 @@ class RunPlan:
         if name == KEEP_AUTO:
             return Pacing(steps=1)  # the training job narrows it to the best trial's share
         curriculum = self._settings.curriculum
+        name = self._settings.pacings.get(name, name)
         return Pacing.named(name, curriculum.initial, _scaled(curriculum.steps, share))
+
+    def pacing_files(self, name: str) -> list[str]:
+        return [self._files.found(path, f"pacings.{name}") for path in self.pacing(name).files()]
 
     def arm_pacing(self, corpus: str, recipe: str, arm: str) -> Pacing:
         if arm == "baseline":

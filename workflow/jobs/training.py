@@ -42,6 +42,11 @@ class TrainJob(Job):
             "tensorboard": plan.settings.tensorboard,
         }
 
+    @classmethod
+    def user_files(cls, plan: Plan, wildcards: Any) -> list[str]:
+        pacing = wildcards.arm.partition("_")[2]
+        return plan.runs.pacing_files(pacing) if pacing else []
+
     def run(self) -> None:
         from gradatim.scoring.curriculum.shard_folder import ShardFolder
         from gradatim.train.engine.identity import RunIdentity

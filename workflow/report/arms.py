@@ -15,7 +15,7 @@ from gradatim.workflow.report import comparison_page, corpus_data
 from gradatim.workflow.report.line_files import fitted, read_lines, read_scores
 from gradatim.workflow.report.page import Json
 from gradatim.workflow.report.runs import best_dev_bleu, check_comparable, read_arms
-from gradatim.workflow.report.verdicts import Question
+from gradatim.workflow.report.verdicts import Question, verdict_of
 
 
 def write_report(compared: Comparison, command: str, page: Path, numbers: Path) -> None:
@@ -27,10 +27,13 @@ def write_report(compared: Comparison, command: str, page: Path, numbers: Path) 
         records = [run.record for run in runs]
     about = about_arms(compared, records)
     variant = f" · variant {compared.variant}" if compared.variant else ""
+    variant += f" · trained by {compared.trainer}" if compared.trainer else ""
     title = f"{compared.corpus}: {compared.scorer}_{compared.pacing} against {compared.against}"
     languages = about["corpus"]["languages"]
     about |= {"title": title + variant, "languages": languages, "files": compared.folders}
     found, question = evaluations(compared, languages[1]), question_of(compared, command, records)
+    main, controls = found[compared.tests[0]], list(compared.folders)[2:]
+    about["controls"] = {arm: verdict_of(main, question, arm) for arm in controls}
     apply_sequential_rule(
         compared, comparison_page.write_report(found, question, about, page, numbers)
     )
@@ -42,6 +45,7 @@ def about_arms(compared: Comparison, records: Sequence[Json]) -> Json:
     return {
         "corpus": {**corpus, "sha256": corpus_data.digests(compared.corpus)},
         **{key: getattr(compared, key) for key in ("scorer", "pacing", "against", "variant")},
+        "trainer": compared.trainer,
         "runs": records,
         "dev_bleu": {
             arm: fmean(best[folder] for folder in folders)

@@ -35,7 +35,8 @@ def write_report(
 
 def comparison_charts(report: Json) -> Charts:
     colours = dict(zip(report["arms"].values(), (charts.GREY, charts.BLUE), strict=True))
-    rows, bleu = report["breakdowns"]["length"], ("bleu", "Test BLEU")
+    rows = [row for row in report["breakdowns"]["length"] if row["arm"] in colours]
+    bleu = "bleu", "Test BLEU"
     return {
         "by-length": {"": charts.grouped_bars(rows, "Reference tokens", bleu, "sentences", colours)}
     }

@@ -82,6 +82,7 @@ class Settings(Section):
     corpora: dict[Name, Corpus] = {}
     subwords: SubwordSettings = SubwordSettings()
     scorers: dict[Name, ScorerSettings] = {}
+    pacings: dict[Name, Annotated[str, Field(pattern=r"\.py:\w+$")]] = {}  # FILE.py:FUNCTION
     table: Distinct[Name] = Field(default=["length", "rarity"], min_length=1)
     seeds: Distinct[Annotated[int, Field(ge=0, lt=2**32)]] = Field(
         default=[1, 2, 3], min_length=1, max_length=1000
