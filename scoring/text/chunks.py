@@ -1,5 +1,6 @@
 """Splits text at spaces into numbered chunks, so that work on each distinct chunk is done once."""
 
+from collections.abc import Buffer
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,10 +27,7 @@ class Chunks:
         # Each chunk keeps the space after it, so that the text is cut up without being copied.
         text, starts = joined_bytes(sentences)
         cuts = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord(" ")) + 1)
-        buffers = [None, pa.py_buffer(cuts), pa.py_buffer(text)]
-        encoded = pa.Array.from_buffers(
-            pa.large_string(), len(cuts) - 1, buffers
-        ).dictionary_encode()
+        encoded = strings(text, cuts).dictionary_encode()
         distinct = pl.Series(encoded.dictionary).str.strip_suffix(" ")
         return cls(distinct, encoded.indices.to_numpy(), np.searchsorted(cuts, starts))
 
@@ -39,6 +37,17 @@ class Chunks:
     def sums(self, values: NDArray[np.int64]) -> NDArray[np.int64]:
         """Adds up, for each sentence, a value that is given for each distinct chunk."""
         return sums_between(values.take(self.numbers), self.offsets)
+
+    def spelt(self, content: Buffer, offsets: NDArray[np.int64]) -> tuple[Buffer, NDArray[np.int64]]:
+        """Replaces each distinct chunk by its stretch of bytes. Returns the sentences in the same form."""
+        _, starts, taken = strings(content, offsets).take(self.numbers).buffers()
+        return taken, np.frombuffer(starts, np.int64)[self.offsets]
+
+
+def strings(content: Buffer, offsets: NDArray[np.int64]) -> pa.Array:
+    """Cuts bytes into strings at these offsets, without copying or checking them."""
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content)]
+    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
 
 
 def joined_bytes(sentences: pl.Series) -> tuple[bytes, NDArray[np.int64]]:

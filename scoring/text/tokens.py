@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gradatim.scoring.curriculum.sentences import Rows, Sentences
 from gradatim.scoring.scorers.base import TokenScorer, Unit
-from gradatim.scoring.text.chunks import Chunks, offsets_of, sums_between
+from gradatim.scoring.text.chunks import Chunks, joined_bytes, offsets_of, strings, sums_between
 from gradatim.scoring.text.word_counts import count_words
 from gradatim.scoring.text.words import words
 
@@ -52,19 +52,29 @@ class Tokenised:
         self._chunks = Chunks.of(sentences)
         found, self._offsets = chunk_tokens(self._chunks, unit)
         found = found.cast(pl.String)
-        self._tokens = found.str.head(letters) if letters else found
+        # The distinct chunks' tokens, end to end. Rewriting them rewrites the sentences.
+        self.tokens = found.str.head(letters) if letters else found
 
     def counts(self) -> pl.DataFrame:
         counts = self._chunks.counts().repeat(np.diff(self._offsets))
-        return pl.DataFrame({"word": self._tokens, "count": counts})
+        return pl.DataFrame({"word": self.tokens, "count": counts})
 
     def numbered(self, known: pl.Series) -> Sentences:
         """Replaces each token by its place in `known`, from 1. Other tokens become 0."""
-        indices = self._tokens.cast(pl.Enum(known), strict=False).to_physical()
-        numbers = (indices.cast(pl.Int32) + 1).fill_null(0).to_numpy()
-        by_chunk = Sentences(numbers, self._offsets[:-1], np.diff(self._offsets))
-        flat = by_chunk.select(self._chunks.numbers).flat()
-        return Sentences.end_to_end(flat, self._chunks.sums(by_chunk.lengths))
+        indices = self.tokens.cast(pl.Enum(known), strict=False).to_physical()
+        return self.replaced((indices.cast(pl.Int32) + 1).fill_null(0).to_numpy())
+
+    def replaced(self, numbers: NDArray[np.integer]) -> Sentences:
+        """Returns the sentences with each of `tokens` replaced by the number in its place."""
+        size = numbers.itemsize
+        content, offsets = self._chunks.spelt(numbers, size * self._offsets)
+        return Sentences(np.frombuffer(content, numbers.dtype), offsets[:-1] // size, np.diff(offsets) // size)
+
+    def spaced(self) -> pl.Series:
+        """Returns each sentence's tokens, joined by spaces."""
+        text, starts = joined_bytes(self.tokens)
+        content, offsets = self._chunks.spelt(text, starts[self._offsets])
+        return pl.Series(strings(content, offsets)).str.strip_suffix(" ")
 
 
 def summed_costs(

@@ -15,13 +15,14 @@ from gradatim.scoring.models.ngrams.index import NgramIndex
 from gradatim.scoring.models.ngrams.kneser_ney import discounts, estimate, write_arpa
 from gradatim.scoring.scorers.kenlm import Kenlm
 from gradatim.scoring.storage.hashing import text_hashes
+from gradatim.scoring.text.tokens import Tokenised
 
 
 @pytest.fixture
 def arpa(tmp_path, kenlm_module):
     def write_model(sentences, order=4):
-        index = NgramIndex.of(pl.Series(sentences), order)
-        write_arpa(index, estimate(index, index.counts()), tmp_path / "model.arpa")
+        index = NgramIndex.of([Tokenised(pl.Series(sentences), "space")], order)
+        write_arpa(index, estimate(index, index.counts), tmp_path / "model.arpa")
         return tmp_path / "model.arpa"
 
     return write_model

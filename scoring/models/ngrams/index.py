@@ -1,149 +1,211 @@
-"""Numbers every distinct n-gram of a text, once, so that counting any part of it is a `bincount`."""
+"""Numbers every distinct n-gram of a text, once, so that counting any part of it is a `bincount`.
 
-from concurrent.futures import Executor, ThreadPoolExecutor
+As in `lmplz`, each sentence is padded with <s>, so that an n-gram of the top order ends at every word.
+Sorting those by their last word, then the one before, and so on, puts every order in line at once.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from gradatim.scoring.storage.blocks import map_in_threads
+from gradatim.scoring.text.tokens import Tokenised
+
 Numbers = NDArray[np.uint32]
-Batch = tuple[Numbers, Numbers]  # words in order, and their positions in the text
-BATCH_POSITIONS = 200_000
+BATCH_POSITIONS = 65_000  # sorted at a time, within the processor's cache
+BLOCK_POSITIONS = 1_000_000
 SYMBOLS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
 
 
 @dataclass(frozen=True)
 class Order:
-    """The n-grams of one length. Above unigrams, number 0 means "none ends here"."""
+    """The n-grams of one length, by number. Above unigrams, number 0 is padding alone."""
 
-    at: Numbers  # by position in the text: the n-gram that ends there
-    # The rest are by n-gram.
-    place: Numbers  # a position where it ends
+    first_word: Numbers
     context: Numbers  # itself without its last word, in the order below
     suffix: Numbers  # itself without its first word
-    opens: NDArray[np.bool_]  # whether it starts with <s>
+    padded: NDArray[np.intp]  # those that start with <s> twice, and so stand for their suffix
 
     def __len__(self) -> int:
-        return len(self.place)
+        return len(self.suffix)
 
 
 @dataclass(frozen=True)
 class NgramIndex:
     vocabulary: pl.Series
-    spans: NDArray[np.int64]  # each sentence's positions, <s> and </s> included
+    spans: NDArray[np.int64]  # each sentence's positions, padding and </s> included
+    at: Numbers  # by position: the n-gram of the top order that ends there, or 0 in the padding
+    counts: NDArray[np.int32]  # of the top order's n-grams
     orders: list[Order]
 
     @classmethod
-    def of(cls, sentences: pl.Series, order: int) -> NgramIndex:
-        """Indexes sentences of words joined by single spaces. No word may be one of `SYMBOLS`."""
-        vocabulary, words, spans = _numbered(sentences)
-        none = np.zeros(len(vocabulary), dtype=np.uint32)
-        orders = [Order(words, none, none, none, np.arange(len(none)) == START)]
-        batches, starts = _batches_by_word(words), np.cumsum(spans) - spans
-        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            for _ in range(1, order):
-                orders.append(_longer(orders[-1], batches, starts, pool))
-        return cls(vocabulary, spans, orders)
+    def of(cls, blocks: Sequence[Tokenised], order: int) -> NgramIndex:
+        """Indexes blocks of sentences. No word may be one of `SYMBOLS`."""
+        vocabulary, words, spans = _numbered(blocks, order)
+        at = np.zeros(len(words), dtype=np.uint32)
+        # For each order above unigrams, its first words and its suffixes, in parts.
+        firsts = [[np.array([START], dtype=np.uint32)] for _ in range(1, order)]
+        suffixes = [[np.array([START * (n == 1)], dtype=np.uint32)] for n in range(1, order)]
+        before, counts = [np.zeros(1, dtype=np.uint32)], [np.zeros(1, dtype=np.int32)]
+        sizes = [0] + [1] * (order - 1)  # words have their numbers already
+        batches = _batches_by_word(words, len(vocabulary))
+        for batch in map_in_threads(lambda parts: _Batch.of(parts, words, order), batches):
+            at[batch.positions] = batch.ngrams + sizes[-1]
+            for depth, (first_words, suffix) in enumerate(batch.orders):
+                firsts[depth].append(first_words)
+                suffixes[depth].append(suffix + sizes[depth])
+            for depth, (_, suffix) in enumerate(batch.orders, 1):
+                sizes[depth] += len(suffix)
+            before.append(batch.before)
+            counts.append(batch.counts)
+        del words, batches
+        orders = _linked(firsts, suffixes, at[np.concatenate(before)], len(vocabulary))
+        return cls(vocabulary, spans, at, np.concatenate(counts), orders)
 
-    def ngrams_in(self, sentences: NDArray[np.bool_]) -> list[Numbers]:
-        """For each order, the n-gram that ends at each position of these sentences."""
-        places = np.flatnonzero(np.repeat(sentences, self.spans))
-        return [order.at[places] for order in self.orders]
+    def ngrams_in(self, sentences: NDArray[np.bool_]) -> Numbers:
+        """The top order's n-gram that ends at each position of these sentences."""
+        return self.at[np.repeat(sentences, self.spans)]
 
-    def counts(self, ngrams: list[Numbers] | None = None) -> list[NDArray[np.int32]]:
-        """For each order, how often each n-gram occurs among these, or in all the text."""
-        counts = [
-            np.bincount(some, minlength=len(order)).astype(np.int32)
-            for order, some in zip(
-                self.orders, ngrams or [each.at for each in self.orders], strict=True
-            )
-        ]
-        for count in counts:
-            count[0] = 0
+    def counts_of(self, ngrams: Numbers) -> NDArray[np.int32]:
+        """How often each n-gram of the top order occurs among these."""
+        counts = np.zeros_like(self.counts)
+        np.add.at(counts, ngrams, np.int32(1))
+        counts[0] = 0
         return counts
 
-    def spell(self, length: int, ngrams: NDArray[np.intp]) -> list[pl.Series]:
+    def spell(self, length: int, ngrams: NDArray[np.integer]) -> list[pl.Series]:
         """Returns these n-grams as text: a column of first words, one of second words, and so on."""
-        if length == 1:
-            return [self.vocabulary.gather(ngrams)]
-        ends, words = self.orders[length - 1].place[ngrams], self.orders[0].at
-        starts = ends.astype(np.intp) - (length - 1)
-        return [self.vocabulary.gather(words[offset:].take(starts)) for offset in range(length)]
+        columns = []
+        for order in reversed(self.orders[:length]):
+            columns.append(self.vocabulary.gather(order.first_word[ngrams]))
+            ngrams = order.suffix[ngrams]
+        return columns
 
 
-def _numbered(sentences: pl.Series) -> tuple[pl.Series, Numbers, NDArray[np.int64]]:
-    """The vocabulary, and the text as numbers in it, with each sentence between <s> and </s>."""
-    text = pl.first()
-    framed = pl.when(text == "").then(pl.lit("<s> </s>")).otherwise("<s> " + text + " </s>")
-    kind = pl.Categorical(pl.Categories.random())
-    lists = (
-        sentences.to_frame()
-        .lazy()
-        .select(framed.str.split(" ").cast(pl.List(kind)))
-        .collect(engine="streaming")
-        .to_series()
-    )
-    words = lists.explode(empty_as_null=False)
-    # Categories are numbered as threads meet them. Sorting makes results repeat to the last bit.
-    found = (
-        words.unique()
-        .to_frame("word")
-        .select(pl.col("word").cast(pl.String), code=pl.col("word").to_physical())
-    )
-    found = found.sort(pl.col("word").replace_strict(SYMBOLS, range(3), default=3), "word")
-    numbers = np.zeros(len(found), dtype=np.uint32)
-    numbers[found["code"].to_numpy()] = np.arange(START, len(found) + START)
-    vocabulary = pl.concat([pl.Series("word", SYMBOLS[:START]), found["word"]])
-    return (
-        vocabulary,
-        numbers[words.to_physical().to_numpy()],
-        lists.list.len().to_numpy().astype(np.int64),
-    )
+def _numbered(
+    blocks: Sequence[Tokenised], order: int
+) -> tuple[pl.Series, Numbers, NDArray[np.int64]]:
+    """The vocabulary, the text as numbers in it with its padding and </s>, and each sentence's span."""
+    encoded = pl.concat(block.tokens for block in blocks).to_arrow().dictionary_encode()
+    found = pl.Series("word", encoded.dictionary)
+    # Sorted, so that the order of the sentences changes no score, even in its last bit.
+    numbers = found.rank("ordinal").to_numpy() + END
+    cuts = np.cumsum([len(block.tokens) for block in blocks])[:-1]
+    by_block = np.split(numbers[encoded.indices.to_numpy()], cuts)
+
+    def framed(number: int) -> tuple[Numbers, NDArray[np.int64]]:
+        sentences = blocks[number].replaced(by_block[number])
+        ends = np.cumsum(spans := sentences.lengths + order)
+        words = np.full(spans.sum(), START, dtype=np.uint32)
+        is_word = np.ones(len(words), dtype=bool)
+        for offset in range(-1, order - 1):
+            is_word[ends - spans + offset] = False
+        words[is_word], words[ends - 1] = sentences.pieces, END
+        return words, spans
+
+    words, spans = zip(*map_in_threads(framed, range(len(blocks))), strict=True)
+    vocabulary = pl.concat([pl.Series("word", SYMBOLS), found.sort()])
+    return vocabulary, np.concatenate(words), np.concatenate(spans)
 
 
-def _batches_by_word(words: Numbers) -> list[Batch]:
-    """Cuts the positions into batches by word, so that each batch's n-grams can be numbered alone."""
-    sorted_words, places = _sorted(words)
-    cuts = np.unique(np.searchsorted(sorted_words, sorted_words[::BATCH_POSITIONS]))[1:]
-    return list(zip(np.split(sorted_words, cuts), np.split(places, cuts), strict=True))
+def _batches_by_word(words: Numbers, vocabulary: int) -> list[list[Numbers]]:
+    """Deals the words' positions into batches, each in parts. All of a word's are in one batch."""
+    counts = np.zeros(vocabulary, dtype=np.int64)
+    np.add.at(counts, words, 1)
+    counts[START] = 0
+    # A frequent word fills a batch alone. Batch 0 takes the padding, and is left out.
+    is_full = np.diff(np.cumsum(counts) // BATCH_POSITIONS, prepend=0) > 0
+    opens = is_full | np.roll(counts > BATCH_POSITIONS, 1)
+    opens[:END], opens[END] = False, True
+    batch_of = np.cumsum(opens).astype(np.min_scalar_type(last := opens.sum()))
+
+    def dealt(start: int) -> list[Numbers]:
+        batches = batch_of.take(words[start : start + BLOCK_POSITIONS])
+        places = batches.argsort(kind="stable")
+        cuts = np.searchsorted(batches[places], np.arange(1, last + 1, dtype=batches.dtype))
+        return np.split(places.astype(np.uint32) + start, cuts)[1:]
+
+    blocks = map_in_threads(dealt, range(0, len(words), BLOCK_POSITIONS))
+    return list(map(list, zip(*blocks, strict=True)))
 
 
-def _longer(
-    shorter: Order, batches: list[Batch], starts: NDArray[np.int64], pool: Executor
-) -> Order:
-    before = np.roll(shorter.at, 1)
-    before[starts] = 0  # no n-gram reaches back past <s>
-    at = np.zeros_like(before)
+@dataclass(frozen=True)
+class _Batch:
+    """The n-grams that end in some words. Each order's are numbered from 0."""
 
-    def grouped(batch: Batch) -> tuple[Numbers, NDArray[np.bool_]]:
-        """The positions where an n-gram ends, with equal n-grams together, and where each group starts."""
-        contexts, shuffle = _sorted(before.take(batch[1]))
-        real = slice(np.searchsorted(contexts, np.uint32(1)), None)
-        contexts, words, places = (
-            contexts[real],
-            batch[0].take(shuffle[real]),
-            batch[1].take(shuffle[real]),
-        )
-        is_new = np.ones(len(places), dtype=bool)
-        is_new[1:] = (contexts[1:] != contexts[:-1]) | (words[1:] != words[:-1])
-        return places, is_new
+    positions: Numbers
+    ngrams: Numbers  # by position: the top order's n-gram that ends there
+    before: Numbers  # by that n-gram: a position just before one where it ends
+    counts: NDArray[np.int32]  # also by that n-gram
+    orders: list[tuple[Numbers, Numbers]]  # from bigrams up: each n-gram's first word, and suffix
 
-    firsts, count = [np.zeros(1, dtype=np.uint32)], 0
-    for places, is_new in pool.map(grouped, batches):
-        at[places] = count + np.cumsum(is_new, dtype=np.uint32)
-        firsts.append(places[is_new])
-        count += len(firsts[-1])
-    place = np.concatenate(firsts)
-    context = before[place]
-    return Order(at, place, context, shorter.at[place], shorter.opens[context])
+    @classmethod
+    def of(cls, parts: list[Numbers], words: Numbers, order: int) -> _Batch:
+        positions = np.concatenate(parts)
+        starts = positions.astype(np.intp) - (order - 1)
+        columns = [words[offset:].take(starts) for offset in range(order)]
+        rows, is_new = _sorted_rows(columns)
+        groups = np.flatnonzero(is_new)
+        distinct = rows[groups]
+        numbers = columns.pop()[distinct]
+        differs, orders = _differs(numbers), []
+        for column in reversed(columns):
+            first_words = column[distinct]
+            differs |= _differs(first_words)
+            firsts = np.flatnonzero(differs)
+            orders.append((first_words[firsts], numbers[firsts]))
+            numbers = np.cumsum(differs, dtype=np.uint32) - 1
+        ngrams = np.empty_like(positions)
+        ngrams[rows] = np.cumsum(is_new, dtype=np.uint32) - 1
+        counts = np.diff(groups, append=len(rows)).astype(np.int32)
+        return cls(positions, ngrams, positions[distinct] - 1, counts, orders)
 
 
-def _sorted(numbers: Numbers) -> tuple[Numbers, Numbers]:
-    """Returns the numbers in order, and each one's old index. Packing both in 64 bits sorts faster."""
-    packed = np.arange(len(numbers), dtype="<u8")
-    halves = packed.view("<u4").reshape(-1, 2)
-    halves[:, 1] = numbers
-    packed.sort()
-    return halves[:, 1].copy(), halves[:, 0].copy()
+def _sorted_rows(columns: list[Numbers]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Returns `np.lexsort(columns)`, and whether each row then differs from the one before.
+
+    It is several times as fast to sort 64-bit keys that hold some columns and the row's number.
+    """
+    count = len(columns[0])
+    row_bits, keys, used = count.bit_length(), list[NDArray[np.uint64]](), 64
+    for column in columns:
+        if used + (bits := max(1, int(column.max()).bit_length())) > 64:
+            keys.append(np.zeros(count, dtype=np.uint64))
+            used = row_bits
+        keys[-1] |= np.left_shift(column, used, dtype=np.uint64)
+        used += bits
+    rows = np.arange(count)
+    numbers = rows.view(np.uint64)
+    for key in keys:
+        packed = key.take(rows)
+        packed |= numbers
+        packed.sort()
+        packed &= (1 << row_bits) - 1
+        rows = rows.take(packed.view(np.int64))
+    return rows, np.logical_or.reduce([_differs(key.take(rows)) for key in keys])
+
+
+def _differs(values: NDArray[np.unsignedinteger]) -> NDArray[np.bool_]:
+    return np.append(True, values[1:] != values[:-1])
+
+
+def _linked(
+    firsts: list[list[Numbers]], suffixes: list[list[Numbers]], before: Numbers, vocabulary: int
+) -> list[Order]:
+    """Makes the orders. `before` has, for each top n-gram, one that ends a word earlier."""
+    first_words = [np.arange(vocabulary, dtype=np.uint32), *map(np.concatenate, firsts)]
+    suffix = [np.zeros(vocabulary, dtype=np.uint32), *map(np.concatenate, suffixes)]
+    orders = [Order(first_words[0], suffix[0], suffix[0], np.empty(0, dtype=np.intp))]
+    for depth in reversed(range(1, len(suffix))):
+        # An n-gram's context is the suffix of the one that ends a word earlier.
+        context = suffix[depth][before]
+        opening = np.flatnonzero(first_words[depth] == START)
+        padded = opening[first_words[depth - 1][suffix[depth][opening]] == START]
+        orders.insert(1, Order(first_words[depth], context, suffix[depth], padded))
+        before = np.zeros(len(suffix[depth - 1]), dtype=np.uint32)
+        before[suffix[depth]] = context
+    return orders

@@ -1,19 +1,19 @@
 """Interpolated modified Kneser-Ney, as KenLM's `lmplz` estimates it, written as ARPA."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gradatim.scoring.models.ngrams.index import START, UNKNOWN, NgramIndex
+from gradatim.scoring.models.ngrams.index import SYMBOLS, NgramIndex, Order
 
-Counts = Sequence[NDArray[np.int32]]  # by order, then by n-gram
+Counts = NDArray[np.int32]  # by n-gram
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 LOG_ZERO = -99.0  # ARPA's convention
-BLOCK_NGRAMS = 1_000_000
+BLOCK_NGRAMS = 250_000
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Level:
 
     ngrams: NDArray[np.intp]
     probability: NDArray[np.float64]
-    backoff: NDArray[np.float64] | None
+    backoff: NDArray[np.float64] | None = None
 
 
 @dataclass(frozen=True)
@@ -44,61 +44,92 @@ def discounts(adjusted: NDArray[np.int32]) -> tuple[float, ...] | None:
 
 
 def estimate(index: NgramIndex, counts: Counts, queried: Counts | None = None) -> Model:
-    """Estimates the model of the text that has these `counts`.
+    """Estimates the model of the text that has these `counts` of the top order's n-grams.
 
-    Given the counts of a text that will be `queried`, it holds that text's n-grams instead, seen or not.
+    Given the counts of a text that will be `queried`, it holds that text's n-grams instead, seen or
+    not, and no back-off weights.
     """
     adjusted = _adjusted(index, counts)
+    wanted = [each > 0 for each in adjusted] if queried is None else _with_suffixes(index, queried)
+    wanted[0][: len(SYMBOLS)] = True
     # Everything below unigrams is uniform over the words, with </s> and <unk> but not <s>.
     lower = np.array([1 / (np.count_nonzero(adjusted[0]) + 1)])
-    kept: list[NDArray[np.intp]] = []
-    probabilities, backoffs, fallback_orders = [], [], []
-    for depth, (order, amounts) in enumerate(zip(index.orders, adjusted, strict=True)):
-        found = discounts(amounts)
-        if found is None:
-            fallback_orders.append(depth + 1)
+    levels: list[Level] = []
+    fallback_orders = []
+    for order, amounts, is_wanted in zip(index.orders, adjusted, wanted, strict=True):
+        if (found := discounts(amounts)) is None:
+            fallback_orders.append(len(levels) + 1)
         taken = np.array([0, *(found or FALLBACK_DISCOUNTS)])  # by count, up to 3
-        totals, freed = np.zeros(len(lower)), np.zeros(len(lower))
-        # In blocks, since at the top orders each whole array is hundreds of megabytes.
-        for rows in _blocks(len(order)):
-            np.add.at(totals, order.context[rows], amounts[rows].astype(np.float64))
-            np.add.at(freed, order.context[rows], taken.take(amounts[rows], mode="clip"))
-        freed[totals == 0] = 1
-        freed /= totals.clip(min=1, out=totals)
-
-        wanted = (counts if queried is None else queried)[depth] > 0
-        if depth == 0:
-            wanted[:3] = True
-        else:
-            backoffs.append(freed[kept[-1]])
-        ngrams = np.flatnonzero(wanted)
+        sums = _context_sums(order, amounts, taken, len(lower))
+        if levels and queried is None:
+            totals, freed = _totals_and_freed(sums[levels[-1].ngrams])
+            levels[-1] = replace(levels[-1], backoff=freed / totals)
+        ngrams = np.flatnonzero(is_wanted)
         probability = np.empty(len(ngrams))
         for rows in _blocks(len(ngrams)):
-            contexts, some = order.context[ngrams[rows]], amounts[ngrams[rows]]
-            own = (some - taken.take(some, mode="clip")) / totals[contexts]
-            probability[rows] = own + freed[contexts] * lower[order.suffix[ngrams[rows]]]
-        kept.append(ngrams)
-        probabilities.append(probability)
-        del totals, freed, lower
+            some = amounts.take(ngrams[rows])
+            totals, freed = _totals_and_freed(sums.take(order.context.take(ngrams[rows])))
+            backed_off = freed * lower.take(order.suffix.take(ngrams[rows]))
+            probability[rows] = (some - taken.take(some, mode="clip") + backed_off) / totals
+        levels.append(Level(ngrams, probability))
+        del sums, lower
         lower = np.zeros(len(order))
-        if depth < len(adjusted) - 1:
+        if order is not index.orders[-1]:
             lower[ngrams] = probability
-    levels = zip(kept, probabilities, [*backoffs, None], strict=True)
-    return Model([Level(*level) for level in levels], fallback_orders)
+    return Model(levels, fallback_orders)
+
+
+def _context_sums(
+    order: Order, amounts: Counts, taken: NDArray[np.float64], contexts: int
+) -> NDArray[np.complex128]:
+    """Each context's total count and the part that discounting frees, as one complex number.
+
+    Contexts come in no order, so the time goes on fetching them, and a pair is fetched at once.
+    """
+    sums = np.zeros(contexts, dtype=np.complex128)
+    # In blocks, since at the top orders each whole array is hundreds of megabytes.
+    for rows in _blocks(len(order)):
+        seen = np.flatnonzero(amounts[rows] > 0)
+        some, pairs = amounts[rows].take(seen), np.empty(len(seen), dtype=np.complex128)
+        pairs.real, pairs.imag = some, taken.take(some, mode="clip")
+        np.add.at(sums, order.context[rows].take(seen), pairs)
+    return sums
+
+
+def _totals_and_freed(
+    sums: NDArray[np.complex128],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Takes `_context_sums` apart. A context that was never seen frees all of a total of 1."""
+    is_unseen = sums.real == 0
+    return sums.real + is_unseen, sums.imag + is_unseen
 
 
 def _blocks(count: int) -> list[slice]:
     return [slice(start, start + BLOCK_NGRAMS) for start in range(0, count, BLOCK_NGRAMS)]
 
 
-def _adjusted(index: NgramIndex, counts: Counts) -> Counts:
+def _adjusted(index: NgramIndex, counts: Counts) -> list[Counts]:
     """Returns adjusted counts: raw at the top order and after <s>, and else the distinct words before."""
-    adjusted = []
-    for depth, (order, longer) in enumerate(zip(index.orders, index.orders[1:], strict=False)):
-        predecessors = np.bincount(longer.suffix[counts[depth + 1] > 0], minlength=len(order))
-        adjusted.append(np.where(order.opens, counts[depth], predecessors.astype(np.int32)))
-    adjusted[0][[UNKNOWN, START]] = 0
-    return [*adjusted, counts[-1]]
+    adjusted = [counts.copy()]
+    for shorter, order in reversed(list(pairwise(index.orders))):
+        longer, amounts = adjusted[0], np.zeros(len(shorter), dtype=np.int32)
+        for rows in _blocks(len(order)):
+            np.add.at(amounts, order.suffix[rows], longer[rows].clip(max=1))
+        amounts[order.suffix[order.padded]] = longer[order.padded]
+        longer[order.padded] = 0
+        adjusted.insert(0, amounts)
+    return adjusted
+
+
+def _with_suffixes(index: NgramIndex, counts: Counts) -> list[NDArray[np.bool_]]:
+    """For each order, whether each n-gram is in the text that has these top-order counts."""
+    is_used = [counts > 0]
+    for shorter, order in reversed(list(pairwise(index.orders))):
+        is_suffix = np.zeros(len(shorter), dtype=bool)
+        for rows in _blocks(len(order)):
+            is_suffix[order.suffix[rows].compress(is_used[0][rows])] = True
+        is_used.insert(0, is_suffix)
+    return is_used
 
 
 def write_arpa(index: NgramIndex, model: Model, path: Path) -> None:

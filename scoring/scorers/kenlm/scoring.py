@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from gradatim.scoring.corpus.cleaning.rules import normalised
 from gradatim.scoring.corpus.readers.text import read_lines
@@ -17,13 +19,15 @@ from gradatim.scoring.models.ngrams.index import NgramIndex
 from gradatim.scoring.models.ngrams.kneser_ney import estimate, write_arpa
 from gradatim.scoring.scorers.inputs import Pairs, Scored, Text
 from gradatim.scoring.scorers.kenlm import Kenlm
-from gradatim.scoring.storage.blocks import map_in_threads
+from gradatim.scoring.storage.blocks import in_slices, map_in_threads
+from gradatim.scoring.storage.files import BLOCK_ROWS
 from gradatim.scoring.storage.hashing import sample_by_hash, text_hashes
 from gradatim.scoring.storage.tables import Shard, read_table, row_count, write_table
 from gradatim.scoring.text.rewrite import rewrite_matching
-from gradatim.scoring.text.tokens import reduced, tokens
+from gradatim.scoring.text.tokens import Tokenised, reduced
 
 _SAMPLE, _GENERAL, _IN_DOMAIN = "sample.parquet", "general.arpa", "in-domain.arpa"
+_FOLDS = "n-gram folds"
 
 
 def fit(settings: Kenlm, text: Text) -> None:
@@ -51,7 +55,7 @@ def scores(settings: Kenlm, text: Text, shard: Shard) -> Iterator[Scored]:
         costs = np.full(len(rows), np.nan)
         costs[sampled[here] - rows[0]] = sample_costs[here]
         if models:
-            spaced, is_left = _spaced(settings, sentences), np.isnan(costs)
+            spaced, is_left = _tokenised(settings, sentences).spaced(), np.isnan(costs)
             if general in models:
                 costs[is_left] = query.costs(models[general], spaced.filter(is_left))
             if in_domain in models:
@@ -63,14 +67,27 @@ def scores(settings: Kenlm, text: Text, shard: Shard) -> Iterator[Scored]:
 
 def _cross_fit(settings: Kenlm, text: Text) -> None:
     def hashed(rows: Rows, sentences: pl.Series) -> pl.DataFrame:
-        return _hashed(settings, sentences, "n-gram folds").with_columns(row=rows)
+        return _hashed(settings, sentences, _FOLDS).with_columns(row=rows)
 
-    sample = sample_by_hash(text.map(hashed), settings.sample)
-    rows, hashes = sample.select("row"), sample["hash"].to_numpy()
-    index = NgramIndex.of(sample.drop_in_place("text"), settings.order)
-    rest = text.fitted / _GENERAL if len(rows) < row_count(text.table) else None
-    costs, orders = cross_fitted_costs(index, hashes % np.uint64(settings.folds), rest)
-    write_table(rows.with_columns(cost=costs), text.fitted / _SAMPLE)
+    def tokenised(rows: Rows, sentences: pl.Series) -> tuple[Rows, Tokenised, NDArray[np.uint64]]:
+        block = _tokenised(settings, sentences)
+        return rows, block, text_hashes(block.spaced(), _FOLDS, settings.seed)
+
+    count = row_count(text.table)
+    if count <= settings.sample:
+        found = text.map(tokenised)
+    else:
+        found = map_in_threads(
+            lambda some: tokenised(some["row"].to_numpy(), some["text"]),
+            sample_by_hash(text.map(hashed), settings.sample).iter_slices(BLOCK_ROWS),
+        )
+    rows, blocks, hashes = zip(*found, strict=True)
+    index, sample = NgramIndex.of(blocks, settings.order), pl.DataFrame({"row": np.concatenate(rows)})
+    del blocks
+    rest = text.fitted / _GENERAL if len(sample) < count else None
+    folds = np.concatenate(hashes) % np.uint64(settings.folds)
+    costs, orders = cross_fitted_costs(index, folds, rest)
+    write_table(sample.with_columns(cost=costs), text.fitted / _SAMPLE)
     _note_fallback(text.pairs, text.side, sorted(orders))
 
 
@@ -84,24 +101,24 @@ def _estimate_from(settings: Kenlm, path: Path, arpa: Path) -> list[int]:
     sample = sample_by_hash(map_in_threads(hashed, read_lines(path)), settings.sample)
     if sample.is_empty():
         raise InputError(f"{path} is empty.")
-    index = NgramIndex.of(sample.drop_in_place("text"), settings.order)
-    model = estimate(index, index.counts())
+    blocks = map_in_threads(partial(_tokenised, settings), in_slices(sample["text"], BLOCK_ROWS))
+    index = NgramIndex.of(list(blocks), settings.order)
+    model = estimate(index, index.counts)
     write_arpa(index, model, arpa)
     return model.fallback_orders
 
 
 def _hashed(settings: Kenlm, sentences: pl.Series, purpose: str) -> pl.DataFrame:
     """Adds a hash of each sentence's words, which samples it and gives its fold, so copies stay together."""
-    spaced = _spaced(settings, sentences)
-    return pl.DataFrame({"text": spaced, "hash": text_hashes(spaced, purpose, settings.seed)})
+    hashes = text_hashes(_tokenised(settings, sentences).spaced(), purpose, settings.seed)
+    return pl.DataFrame({"text": sentences, "hash": hashes})
 
 
-def _spaced(settings: Kenlm, sentences: pl.Series) -> pl.Series:
-    """Tokens joined by spaces, as kenlm reads them."""
-    joined = tokens(settings.unit).cast(pl.List(pl.String)).list.join(" ")
-    spaced = sentences.to_frame().select(joined).to_series()
+def _tokenised(settings: Kenlm, sentences: pl.Series) -> Tokenised:
+    block = Tokenised(sentences, settings.unit)
     # kenlm would read these as its own symbols, and NUL as a space.
-    return rewrite_matching(spaced, r"<(/?s|unk|UNK)>|\x00", _escaped)
+    block.tokens = rewrite_matching(block.tokens, r"<(/?s|unk|UNK)>|\x00", _escaped)
+    return block
 
 
 def _note_fallback(pairs: Pairs, text: str, orders: list[int]) -> None:
