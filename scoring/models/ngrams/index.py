@@ -6,6 +6,7 @@ Sorting those by their last word, then the one before, and so on, puts every ord
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ from gradatim.scoring.text.tokens import Tokenised
 
 Numbers = NDArray[np.uint32]
 BATCH_POSITIONS = 65_000  # sorted at a time, within the processor's cache
-BLOCK_POSITIONS = 1_000_000
+BLOCK_BITS = 18  # of a position within the block of text that is dealt into batches at a time
 SYMBOLS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
 
@@ -52,8 +53,9 @@ class NgramIndex:
         suffixes = [[np.array([START * (n == 1)], dtype=np.uint32)] for n in range(1, order)]
         before, counts = [np.zeros(1, dtype=np.uint32)], [np.zeros(1, dtype=np.int32)]
         sizes = [0] + [1] * (order - 1)  # words have their numbers already
-        batches = _batches_by_word(words, len(vocabulary))
-        for batch in map_in_threads(lambda parts: _Batch.of(parts, words, order), batches):
+        batches = _batches_by_word(words, len(vocabulary), order)
+        del words
+        for batch in map_in_threads(_Batch.of, batches):
             at[batch.positions] = batch.ngrams + sizes[-1]
             for depth, (first_words, suffix) in enumerate(batch.orders):
                 firsts[depth].append(first_words)
@@ -62,7 +64,7 @@ class NgramIndex:
                 sizes[depth] += len(suffix)
             before.append(batch.before)
             counts.append(batch.counts)
-        del words, batches
+        del batches
         orders = _linked(firsts, suffixes, at[np.concatenate(before)], len(vocabulary))
         return cls(vocabulary, spans, at, np.concatenate(counts), orders)
 
@@ -112,8 +114,11 @@ def _numbered(
     return vocabulary, np.concatenate(words), np.concatenate(spans)
 
 
-def _batches_by_word(words: Numbers, vocabulary: int) -> list[list[Numbers]]:
-    """Deals the words' positions into batches, each in parts. All of a word's are in one batch."""
+def _batches_by_word(words: Numbers, vocabulary: int, order: int) -> list[list[Numbers]]:
+    """Deals the text's n-grams into batches by their last word.
+
+    A batch is in parts. A part has a column for each n-gram: its words, then the position of the last.
+    """
     counts = np.zeros(vocabulary, dtype=np.int64)
     np.add.at(counts, words, 1)
     counts[START] = 0
@@ -121,15 +126,22 @@ def _batches_by_word(words: Numbers, vocabulary: int) -> list[list[Numbers]]:
     is_full = np.diff(np.cumsum(counts) // BATCH_POSITIONS, prepend=0) > 0
     opens = is_full | np.roll(counts > BATCH_POSITIONS, 1)
     opens[:END], opens[END] = False, True
-    batch_of = np.cumsum(opens).astype(np.min_scalar_type(last := opens.sum()))
+    openings = np.arange(1, opens.sum() + 2) << BLOCK_BITS
+    batch_of = (np.cumsum(opens) << BLOCK_BITS).astype(np.min_scalar_type(openings[-1]))
 
     def dealt(start: int) -> list[Numbers]:
-        batches = batch_of.take(words[start : start + BLOCK_POSITIONS])
-        places = batches.argsort(kind="stable")
-        cuts = np.searchsorted(batches[places], np.arange(1, last + 1, dtype=batches.dtype))
-        return np.split(places.astype(np.uint32) + start, cuts)[1:]
+        keys = batch_of.take(words[start : start + (1 << BLOCK_BITS)])
+        keys |= np.arange(len(keys), dtype=keys.dtype)
+        keys.sort()
+        cuts = np.searchsorted(keys, openings.astype(keys.dtype))
+        ends = (keys[cuts[0] :] & (1 << BLOCK_BITS) - 1).astype(np.intp) + start
+        table, starts = np.empty((order + 1, len(ends)), dtype=np.uint32), ends - (order - 1)
+        for offset in range(order):
+            words[offset:].take(starts, out=table[offset], mode="clip")
+        table[order] = ends
+        return [table[:, first:last] for first, last in pairwise((cuts - cuts[0]).tolist())]
 
-    blocks = map_in_threads(dealt, range(0, len(words), BLOCK_POSITIONS))
+    blocks = map_in_threads(dealt, range(0, len(words), 1 << BLOCK_BITS))
     return list(map(list, zip(*blocks, strict=True)))
 
 
@@ -144,10 +156,8 @@ class _Batch:
     orders: list[tuple[Numbers, Numbers]]  # from bigrams up: each n-gram's first word, and suffix
 
     @classmethod
-    def of(cls, parts: list[Numbers], words: Numbers, order: int) -> _Batch:
-        positions = np.concatenate(parts)
-        starts = positions.astype(np.intp) - (order - 1)
-        columns = [words[offset:].take(starts) for offset in range(order)]
+    def of(cls, parts: list[Numbers]) -> _Batch:
+        *columns, positions = np.concatenate(parts, axis=1)
         rows, is_new = _sorted_rows(columns)
         groups = np.flatnonzero(is_new)
         distinct = rows[groups]
@@ -173,20 +183,22 @@ def _sorted_rows(columns: list[Numbers]) -> tuple[NDArray[np.int64], NDArray[np.
     count = len(columns[0])
     row_bits, keys, used = count.bit_length(), list[NDArray[np.uint64]](), 64
     for column in columns:
-        if used + (bits := max(1, int(column.max()).bit_length())) > 64:
-            keys.append(np.zeros(count, dtype=np.uint64))
+        bits = int(column.max() - (least := column.min())).bit_length()
+        if not keys or used + bits > 64:
+            keys.append(np.arange(count, dtype=np.uint64))
             used = row_bits
-        keys[-1] |= np.left_shift(column, used, dtype=np.uint64)
-        used += bits
-    rows = np.arange(count)
-    numbers = rows.view(np.uint64)
-    for key in keys:
-        packed = key.take(rows)
-        packed |= numbers
-        packed.sort()
-        packed &= (1 << row_bits) - 1
-        rows = rows.take(packed.view(np.int64))
-    return rows, np.logical_or.reduce([_differs(key.take(rows)) for key in keys])
+        if bits:
+            keys[-1] |= np.left_shift(column - least, used, dtype=np.uint64)
+            used += bits
+    mask = np.uint64((1 << row_bits) - 1)
+    keys[0].sort()
+    rows, in_order = (keys[0] & mask).view(np.int64), [keys[0] >> row_bits]
+    for key in keys[1:]:
+        key = key.take(rows) & ~mask | np.arange(count, dtype=np.uint64)
+        key.sort()
+        moves = (key & mask).view(np.int64)
+        rows, in_order = rows.take(moves), [*(each.take(moves) for each in in_order), key >> row_bits]
+    return rows, np.logical_or.reduce(list(map(_differs, in_order)))
 
 
 def _differs(values: NDArray[np.unsignedinteger]) -> NDArray[np.bool_]:
