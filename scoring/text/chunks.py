@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 from numpy.typing import NDArray
+
+from gradatim.scoring.text.utf8 import joined_bytes, strings
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Chunks:
             )
         # Each chunk keeps the space after it, so that the text is cut up without being copied.
         text, starts = joined_bytes(sentences)
-        cuts = np.append(0, np.flatnonzero(np.frombuffer(text, np.uint8) == ord(" ")) + 1)
+        cuts = np.append(0, np.flatnonzero(text == ord(" ")) + 1)
         encoded = strings(text, cuts).dictionary_encode()
         distinct = pl.Series(encoded.dictionary).str.strip_suffix(" ")
         return cls(distinct, encoded.indices.to_numpy(), np.searchsorted(cuts, starts))
@@ -38,23 +39,12 @@ class Chunks:
         """Adds up, for each sentence, a value that is given for each distinct chunk."""
         return sums_between(values.take(self.numbers), self.offsets)
 
-    def spelt(self, content: Buffer, offsets: NDArray[np.int64]) -> tuple[Buffer, NDArray[np.int64]]:
+    def spelt(
+        self, content: Buffer, offsets: NDArray[np.int64]
+    ) -> tuple[Buffer, NDArray[np.int64]]:
         """Replaces each distinct chunk by its stretch of bytes. Returns the sentences in the same form."""
         _, starts, taken = strings(content, offsets).take(self.numbers).buffers()
         return taken, np.frombuffer(starts, np.int64)[self.offsets]
-
-
-def strings(content: Buffer, offsets: NDArray[np.int64]) -> pa.Array:
-    """Cuts bytes into strings at these offsets, without copying or checking them."""
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content)]
-    return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
-
-
-def joined_bytes(sentences: pl.Series) -> tuple[bytes, NDArray[np.int64]]:
-    """Returns the sentences as bytes with a space after each, and their offsets."""
-    text = sentences.str.join(" ").cast(pl.Binary).item() + b" " if len(sentences) else b""
-    spans = sentences.str.len_bytes().to_numpy() + 1
-    return text, np.append(0, np.cumsum(spans, dtype=np.int64))
 
 
 def offsets_of(lists: pl.Series) -> NDArray[np.int64]:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from gradatim.scoring.curriculum.sentences import Rows, Sentences
 from gradatim.scoring.scorers.base import TokenScorer, Unit
-from gradatim.scoring.text.chunks import Chunks, joined_bytes, offsets_of, strings, sums_between
+from gradatim.scoring.text.chunks import Chunks, offsets_of, sums_between
+from gradatim.scoring.text.utf8 import joined_bytes, strings
 from gradatim.scoring.text.word_counts import count_words
 from gradatim.scoring.text.words import words
 
@@ -68,7 +69,9 @@ class Tokenised:
         """Returns the sentences with each of `tokens` replaced by the number in its place."""
         size = numbers.itemsize
         content, offsets = self._chunks.spelt(numbers, size * self._offsets)
-        return Sentences(np.frombuffer(content, numbers.dtype), offsets[:-1] // size, np.diff(offsets) // size)
+        return Sentences(
+            np.frombuffer(content, numbers.dtype), offsets[:-1] // size, np.diff(offsets) // size
+        )
 
     def spaced(self) -> pl.Series:
         """Returns each sentence's tokens, joined by spaces."""

@@ -28,7 +28,10 @@ def cased_words(text: pl.Expr) -> pl.Expr:
 
 def composed(texts: pl.Series) -> pl.Series:
     """Applies NFC, which is slow, to only the sentences that may need it."""
-    return rewrite_matching(texts, MAYBE_DECOMPOSED, lambda some: some.str.normalize("NFC"))
+    # CC is the first byte of U+0300.
+    return rewrite_matching(
+        texts, MAYBE_DECOMPOSED, lambda some: some.str.normalize("NFC"), lambda text: text >= 0xCC
+    )
 
 
 def sentence_keys(texts: pl.Series) -> pl.Series:

@@ -1,6 +1,7 @@
 import gzip
 import json
 import sys
+from collections import Counter
 from math import log
 
 import numpy as np
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.models.ngrams import query
-from gradatim.scoring.models.ngrams.index import NgramIndex
+from gradatim.scoring.models.ngrams.index import NgramIndex, _sorted_rows
 from gradatim.scoring.models.ngrams.kneser_ney import discounts, estimate, write_arpa
 from gradatim.scoring.scorers.kenlm import Kenlm
 from gradatim.scoring.storage.hashing import text_hashes
@@ -92,6 +93,27 @@ def test_a_fold_is_scored_as_kenlm_would_by_a_model_of_the_others(
         model = query.load(arpa(sentences.filter(used & ~rows), order))
         expected = [-log(10) * model.score(sentence) for sentence in sentences.filter(rows)]
         assert costs.filter(rows).to_list() == pytest.approx(expected, abs=1e-3)
+
+
+@given(texts, st.integers(2, 6))
+def test_the_index_counts_each_padded_ngram(sentences, order):
+    series = pl.Series(sentences)
+    index = NgramIndex.of([Tokenised(some, "word") for some in (series[:2], series[2:])], order)
+    padded = [["<s>"] * (order - 1) + text.split() + ["</s>"] for text in sentences]
+    expected = Counter(
+        tuple(words[start : start + order])
+        for words in padded
+        for start in range(len(words) - order + 1)
+    )
+    ngrams = zip(*index.spell(order, np.arange(1, len(index.counts))), strict=True)
+    assert sorted(zip(ngrams, index.counts[1:], strict=True)) == sorted(expected.items())
+
+
+def test_wide_rows_are_sorted_in_several_passes():
+    columns = list(np.random.default_rng(1).choice(np.uint32([0, 7, 2**31]), (5, 500)))
+    rows, is_new = _sorted_rows(columns)
+    assert rows.tolist() == np.lexsort(columns).tolist()
+    assert is_new.sum() == len(set(zip(*columns, strict=True)))
 
 
 def test_copies_do_not_make_a_sentence_easy(score, french):

@@ -1,15 +1,15 @@
-"""Finds sentences in the wrong language.
+"""Identifies languages, to find the sentences that may be in the wrong one.
 
 CLD2 is fast, and clears most sentences. fastText is slower but far better on short text, and judges
 the rest: a sentence is suspect only if fastText is sure of another language and all but rules out
-the expected one. Its guesses at names and short lines are wild, so a language counts only if CLD2
-also finds it: in that sentence, or in most of the corpus's suspects of that language.
+the expected one. Its guesses at names and short lines are wild, so CLD2 is asked to confirm them.
 """
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from functools import cache, partial
 from importlib.metadata import distribution
 from multiprocessing import get_context, parent_process
@@ -40,7 +40,13 @@ _KIN = [
 RECOGNISED_SHARE = 0.4
 _CLD2_CODES = {"zh-Hant": "zh", "iw": "he", "jw": "jv"}  # where they are not fastText's
 _SUSPECTS = pl.Schema(
-    {"id": pl.Int64, "side": pl.String, "language": pl.String, "is_confirmed": pl.Boolean}
+    {
+        "id": pl.Int64,
+        "side": pl.String,
+        "text": pl.String,
+        "language": pl.String,
+        "is_confirmed": pl.Boolean,
+    }
 )
 
 
@@ -110,28 +116,19 @@ def can_judge(texts: pl.Series, language: str) -> bool:
     return not codes or _share(codes, language) >= RECOGNISED_SHARE
 
 
-def foreign_ids(
-    blocks: Iterable[pl.DataFrame], languages: dict[str, str], pairs: int
-) -> dict[str, pl.Series]:
-    """The `id` of each pair that seems foreign, for each of the sides that `languages` names."""
-    is_confirmed = pl.col("is_confirmed")
-    suspects = pl.concat(_suspects(blocks, languages, pairs)).filter(
-        is_confirmed | (is_confirmed.mean().over("side", "language") > 0.5)
-    )
-    return {side: suspects.filter(side=side)["id"] for side in languages}
-
-
-def _suspects(
-    blocks: Iterable[pl.DataFrame], languages: dict[str, str], pairs: int
-) -> Iterator[pl.DataFrame]:
+@contextmanager
+def identifiers(
+    languages: dict[str, str], pairs: int
+) -> Iterator[Callable[[Iterable[pl.DataFrame]], pl.DataFrame]]:
+    """Gives a function from blocks of pairs to their suspects, on the sides that `languages` names."""
     judge = partial(_suspects_in, languages=languages)
     # Both identifiers hold the GIL.
     workers = min(pl.thread_pool_size(), MOST_WORKERS, pairs // PAIRS_WORTH_A_PROCESS)
     if workers < 2:
-        yield from map(judge, blocks)
+        yield lambda blocks: pl.concat(map(judge, blocks))
         return
     with ProcessPoolExecutor(workers, get_context("spawn"), _end_with_parent) as pool:
-        yield from pool.map(judge, blocks, buffersize=workers + 1)
+        yield lambda blocks: pl.concat(pool.map(judge, blocks, buffersize=workers + 1))
 
 
 def _end_with_parent() -> None:
@@ -150,19 +147,14 @@ def _suspects_in(pairs: pl.DataFrame, languages: dict[str, str]) -> pl.DataFrame
     suspects = []
     for side, language in languages.items():
         accepted = _accepted(language)
-        rows = [
-            row
-            for row, text in enumerate(pairs[side].to_list())
-            if _quick_guess(text) not in accepted
-        ]
-        doubtful = pairs[pl.Series(rows, dtype=pl.UInt32)].filter(
-            pl.col(side).str.len_bytes() >= SHORTEST_BYTES
-        )
+        judged = pairs.filter(pl.col(side).str.len_bytes() >= SHORTEST_BYTES)
+        is_doubtful = [_quick_guess(text) not in accepted for text in judged[side].to_list()]
+        doubtful = judged.filter(pl.Series(is_doubtful, dtype=pl.Boolean))
         texts = doubtful[side]
         for id_, text, prepared in zip(doubtful["id"], texts, _prepared(texts), strict=True):
             if _rules_out(guesses := _guesses(prepared), accepted):
                 guess, second = guesses[0][0], _quick_guess(text, best_effort=True)
-                suspects.append((id_, side, guess, second in _kin_of(guess)))
+                suspects.append((id_, side, text, guess, second in _kin_of(guess)))
     return pl.DataFrame(suspects, _SUSPECTS, orient="row")
 
 

@@ -1,24 +1,43 @@
-"""Clears sentences that an identifier took for foreign, but that are made of the corpus's own words."""
+"""Clears sentences that are made of the corpus's own words, whatever an identifier may take them for."""
 
+from collections.abc import Iterable
+
+import numpy as np
 import polars as pl
 
-from gradatim.scoring.text.words import words
+from gradatim.scoring.storage.blocks import map_in_threads, summed_counts
+from gradatim.scoring.text.chunks import Chunks, sums_between
+from gradatim.scoring.text.tokens import Tokenised, chunk_tokens
 
-SAMPLE_PAIRS = 100_000
 # A word is the corpus's own if it occurs this many times more often outside the suspects than in them.
 OWN_WORD_ODDS = 4
 
 
-def word_counts(texts: pl.Series, is_suspect: pl.Series) -> pl.DataFrame:
-    """Each `word`, with a `count` that is positive if these sentences show it to be the corpus's own."""
-    weight = pl.when(is_suspect).then(-OWN_WORD_ODDS).otherwise(1).cast(pl.Int64)
-    occurrences = pl.select(word=words(pl.lit(texts)), count=weight).explode("word")
-    return occurrences.drop_nulls().group_by("word").agg(pl.sum("count"))
+class OwnWords:
+    def __init__(self, blocks: Iterable[pl.DataFrame], side: str, suspects: pl.Series) -> None:
+        """Learns the words of one side of these pairs. `suspects` has the ids of the doubtful ones."""
 
+        def counted(block: pl.DataFrame) -> pl.DataFrame:
+            doubtful = block[side].filter(block["id"].is_in(suspects.implode()))
+            every, against = (
+                Tokenised(texts, "word").counts() for texts in (block[side], doubtful)
+            )
+            return every.vstack(against.with_columns(pl.col("count") * -(OWN_WORD_ODDS + 1)))
 
-def has_own_words(texts: pl.Series, counts: pl.DataFrame) -> pl.Series:
-    """Whether over half of each sentence's words are the corpus's own. Digits and marks say nothing."""
-    own = counts.filter(pl.col("count") > 0)["word"].implode()
-    lettered = words(pl.lit(texts)).list.filter(pl.element().str.contains(r"\p{L}"))
-    share = lettered.list.eval(pl.element().is_in(own)).list.mean()
-    return pl.select(share.fill_null(1) > 0.5).to_series()
+        counts = summed_counts(map_in_threads(counted, blocks))
+        self._words = counts.filter(pl.col("count") > 0)["word"].implode()
+
+    def fill(self, texts: pl.Series) -> pl.Series:
+        """Whether they are over half of each sentence's words. Digits and marks say nothing."""
+        chunks = Chunks.of(texts)
+        words, offsets = chunk_tokens(chunks, "word")
+        encoded = words.to_arrow().dictionary_encode()
+        distinct = pl.Series(encoded.dictionary)
+        votes = (
+            np.where(distinct.is_in(self._words), 1, -1)
+            * distinct.str.contains(r"\p{L}").to_numpy()
+        )
+        # The votes' sum is in the high bits and their number in the low, so that one pass adds both.
+        packed = ((votes << 32) + np.abs(votes)).take(encoded.indices.to_numpy())
+        sums = chunks.sums(sums_between(packed, offsets))
+        return pl.Series((sums >> 32 > 0) | (sums == 0))

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from gradatim.scoring.corpus.cleaning import own_words
 from gradatim.scoring.corpus.cleaning.entry_checks import EvenSample
-from gradatim.scoring.corpus.cleaning.language_id import can_judge, foreign_ids
+from gradatim.scoring.corpus.cleaning.language_id import can_judge
 from gradatim.scoring.corpus.cleaning.length_ratio import LENGTHS, LengthRatio, byte_lengths
 from gradatim.scoring.corpus.cleaning.rules import (
     HASHES,
@@ -21,6 +20,7 @@ from gradatim.scoring.corpus.cleaning.rules import (
     with_keys,
     with_pair_reasons,
 )
+from gradatim.scoring.corpus.cleaning.wrong_language import foreign_ids
 from gradatim.scoring.corpus.languages import base_language
 from gradatim.scoring.corpus.noise import STRETCH_PAIRS, spoiled
 from gradatim.scoring.corpus.readers.entry import tidy
@@ -28,7 +28,7 @@ from gradatim.scoring.corpus.readers.references import with_other_references
 from gradatim.scoring.corpus.settings import CorpusData, Noise
 from gradatim.scoring.corpus.split import PART, linked_groups, split_off
 from gradatim.scoring.curriculum.shard_folder import OTHER_REFERENCES
-from gradatim.scoring.storage.blocks import map_in_threads, rechunked, summed_counts
+from gradatim.scoring.storage.blocks import map_in_threads, rechunked
 from gradatim.scoring.storage.external_sort import Spill, Spilled
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.storage.hashing import pair_hashes
@@ -176,24 +176,11 @@ class SpilledCorpus:
                 )
         wanted = self.facts.select(is_judged).to_series()
         if languages and wanted.any():
-            blocks = (block.select("id", *languages) for block in self.pairs(wanted))
-            for side, ids in foreign_ids(blocks, languages, int(wanted.sum())).items():
-                if len(ids):
-                    is_foreign = self._among(self._lacking_own_words(side, ids, wanted))
-                    self.facts = reject(self.facts, "wrong_language", is_foreign)
-
-    def _lacking_own_words(self, side: str, suspects: pl.Series, judged: pl.Series) -> pl.Series:
-        """The ids of those suspects that are not made of the words of the other `judged` pairs."""
-        is_suspect, ids = self._among(suspects), judged.arg_true()
-        sample = self._among(ids.gather_every(len(ids) // own_words.SAMPLE_PAIRS + 1))
-        counts = summed_counts(
-            own_words.word_counts(block[side], is_suspect.gather(block["id"]))
-            for block in self.pairs(sample)
-        )
-        return pl.concat(
-            block["id"].filter(~own_words.has_own_words(block[side], counts))
-            for block in self.pairs(is_suspect)
-        )
+            found = foreign_ids(
+                lambda ids: self.pairs(self._among(ids)), wanted.arg_true(), languages
+            )
+            for ids in found.values():
+                self.facts = reject(self.facts, "wrong_language", self._among(ids))
 
     def _among(self, ids: pl.Series) -> pl.Series:
         return pl.repeat(False, len(self.facts), eager=True).scatter(ids, True)

@@ -197,7 +197,10 @@ def _sorted_rows(columns: list[Numbers]) -> tuple[NDArray[np.int64], NDArray[np.
         key = key.take(rows) & ~mask | np.arange(count, dtype=np.uint64)
         key.sort()
         moves = (key & mask).view(np.int64)
-        rows, in_order = rows.take(moves), [*(each.take(moves) for each in in_order), key >> row_bits]
+        rows, in_order = (
+            rows.take(moves),
+            [*(each.take(moves) for each in in_order), key >> row_bits],
+        )
     return rows, np.logical_or.reduce(list(map(_differs, in_order)))
 
 

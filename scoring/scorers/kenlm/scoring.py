@@ -82,7 +82,10 @@ def _cross_fit(settings: Kenlm, text: Text) -> None:
             sample_by_hash(text.map(hashed), settings.sample).iter_slices(BLOCK_ROWS),
         )
     rows, blocks, hashes = zip(*found, strict=True)
-    index, sample = NgramIndex.of(blocks, settings.order), pl.DataFrame({"row": np.concatenate(rows)})
+    index, sample = (
+        NgramIndex.of(blocks, settings.order),
+        pl.DataFrame({"row": np.concatenate(rows)}),
+    )
     del blocks
     rest = text.fitted / _GENERAL if len(sample) < count else None
     folds = np.concatenate(hashes) % np.uint64(settings.folds)
