@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from gradatim.scoring.errors import InputError
+from gradatim.scoring.hardware.selection import kind_of
 from gradatim.scoring.models.pretrained.loading import LoadedModel, NetworkOptions
 
 # The most logits in one batch, and in the slice of it that is turned into float32 probabilities.
-BATCH_LOGITS, SLICE_LOGITS = 2**28, 2**25
+BATCH_LOGITS, SLICE_LOGITS = 2**28, {"cpu": 2**20, "gpu": 2**25}
 NOT_FINITE = "the model's output is not finite. Set the scorer's `precision: float32`."
 
 
@@ -40,12 +41,12 @@ def equal_length_batches(windows: Sequence[Window], most_pieces: int) -> Iterato
         yield from (numbers[start : start + size] for start in range(0, len(numbers), size))
 
 
-def costs_of(answers: Tensor, logits: Tensor) -> NDArray[np.float32]:
-    """Each answer's negative log-probability. `logits` has one more dimension, the vocabulary."""
-    rows = max(1, SLICE_LOGITS // logits.shape[-1])
-    slices = zip(logits.flatten(0, -2).split(rows), answers.reshape(-1, 1).split(rows), strict=True)
-    chances = torch.cat([some.float().log_softmax(-1).gather(-1, right) for some, right in slices])
-    costs: NDArray[np.float32] = -chances.view(answers.shape).cpu().numpy()
+def costs_of(answers: Tensor, logits: Tensor, rows: Tensor | None = None) -> NDArray[np.float32]:
+    """Each answer's negative log-probability, by its own row of `logits`, or by the one in `rows`."""
+    rows = torch.arange(len(answers), device=answers.device) if rows is None else rows
+    slices = logits.split(max(1, SLICE_LOGITS[kind_of(logits.device)] // logits.shape[1]))
+    totals = torch.cat([some.float().logsumexp(1) for some in slices])
+    costs: NDArray[np.float32] = (totals[rows] - logits[rows, answers]).cpu().numpy()
     if not np.isfinite(costs).all():
         raise InputError(NOT_FINITE)
     return costs
