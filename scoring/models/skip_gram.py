@@ -6,7 +6,7 @@ stretch of the text and against one shared draw of negative words.
 """
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,24 +30,25 @@ LONGEST_STEP = 1.0
 def word_vectors(words: pl.Series, text: Sentences, epochs: int, seed: int) -> NDArray[np.float32]:
     """A vector for each of `words`. `text` holds its sentences end to end, as indices in `words`."""
     random = np.random.default_rng(seed)
-    ngrams = _character_ngrams(words)
-    initial = random.random((ngrams.pieces.max() + 1, WIDTH), dtype=np.float32)
-    inputs = torch.from_numpy((2 * initial - 1) / WIDTH)
-    outputs = torch.zeros(len(words), WIDTH)
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # so that the machine's size changes no score
     try:
-        with ThreadPoolExecutor(1) as pool:
+        ngrams, inputs = _InputRows.of(_character_ngrams(words), random)
+        outputs = torch.zeros(len(words), WIDTH)
+        with (
+            ThreadPoolExecutor(1) as preparing,
+            ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(1,)) as beside,
+        ):
             draws = _draws(text, len(words), epochs, random)
-            for batch in pool.map(lambda draw: _Batch.of(draw, ngrams), draws, buffersize=4):
-                _update(inputs, outputs, batch)
-        return _Bags.of_lists(ngrams).reduced(inputs, "mean").numpy()
+            for batch in preparing.map(lambda draw: _Batch.of(draw, ngrams), draws, buffersize=4):
+                _update(inputs, outputs, batch, beside)
+        return ngrams.bags(np.arange(len(words))).summed(inputs).numpy()
     finally:
         torch.set_num_threads(threads)
 
 
 def _character_ngrams(words: pl.Series) -> Sentences:
-    """For each word, its rows in the input table: its own, and one for each of its n-grams."""
+    """For each word, the numbers of its n-grams, among which is the whole word."""
     marked = pl.DataFrame({"word": "<" + words + ">"}).with_row_index("number")
     spans = (
         marked.with_columns(
@@ -62,6 +63,40 @@ def _character_ngrams(words: pl.Series) -> Sentences:
     offsets = offsets_of(rows)
     numbers = rows.explode(empty_as_null=False).rank("dense").to_numpy().astype(np.int64) - 1
     return Sentences(numbers, offsets[:-1], np.diff(offsets))
+
+
+@dataclass(frozen=True)
+class _InputRows:
+    """For each word, the rows of the input table whose weighted sum is its vector.
+
+    N-grams that occur in just the same words get the same updates, so one row holds their mean.
+    """
+
+    places: Sentences  # each word's, in the two below
+    rows: Rows
+    shares: NDArray[np.float32]  # of the word's n-grams, that the row holds
+
+    @classmethod
+    def of(cls, ngrams: Sentences, random: np.random.Generator) -> tuple[_InputRows, Tensor]:
+        """Also returns the table as it is before training."""
+        initial = random.random((ngrams.pieces.max() + 1, WIDTH), dtype=np.float32)
+        words = np.repeat(np.arange(len(ngrams)), ngrams.lengths)
+        uses = pl.DataFrame({"ngram": ngrams.pieces, "word": words})
+        users = uses.group_by("ngram").agg(pl.col("word").cast(pl.String).str.join(" "))
+        row_of = users.sort("ngram")["word"].rank("dense").to_numpy().astype(np.int64) - 1
+        _, firsts, sizes = np.unique(row_of, return_index=True, return_counts=True)
+        sums = _Uses.of(row_of, np.arange(len(row_of))).users.summed(torch.from_numpy(initial))
+        table = (2 * sums / torch.from_numpy(sizes)[:, None] - 1) / WIDTH
+        is_first = np.isin(ngrams.pieces, firsts)
+        words, rows = words[is_first], row_of[ngrams.pieces[is_first]]
+        shares = (sizes[rows] / ngrams.lengths[words]).astype(np.float32)
+        places = Sentences.end_to_end(np.arange(len(rows)), np.bincount(words))
+        return cls(places, rows, shares), table
+
+    def bags(self, words: Rows) -> _Bags:
+        lists = self.places.select(words)
+        places, starts = lists.flat(), np.cumsum(lists.lengths) - lists.lengths
+        return _Bags(*map(torch.from_numpy, (self.rows[places], starts, self.shares[places])))
 
 
 @dataclass(frozen=True)
@@ -109,18 +144,16 @@ def _grouped[Number: np.integer](values: NDArray[Number], filler: int) -> NDArra
 
 @dataclass(frozen=True)
 class _Bags:
-    """Lists of a table's rows, to add up or average."""
+    """Lists of a table's rows to add up, each perhaps with a weight."""
 
     rows: Tensor
     starts: Tensor
+    weights: Tensor | None = None
 
-    @classmethod
-    def of_lists(cls, lists: Sentences) -> _Bags:
-        starts = np.cumsum(lists.lengths) - lists.lengths
-        return cls(torch.from_numpy(lists.flat()), torch.from_numpy(starts))
-
-    def reduced(self, table: Tensor, mode: str = "sum") -> Tensor:
-        return embedding_bag(self.rows, table, self.starts, mode=mode)
+    def summed(self, table: Tensor) -> Tensor:
+        return embedding_bag(
+            self.rows, table, self.starts, mode="sum", per_sample_weights=self.weights
+        )
 
 
 @dataclass(frozen=True)
@@ -139,11 +172,12 @@ class _Uses:
 
     def descend(self, table: Tensor, errors: Tensor, rate: float) -> None:
         """Moves each row by the sum of its users' `errors`."""
-        steps = self.users.reduced(errors)
+        steps = self.users.summed(errors)
         rates = (LONGEST_STEP / torch.linalg.vector_norm(steps, dim=1, keepdim=True)).clamp_(
             max=rate
         )
-        table.index_copy_(0, self.rows, table.index_select(0, self.rows).addcmul_(steps, rates))
+        moved = table.index_select(0, self.rows).addcmul_(steps, rates)
+        table.numpy()[self.rows.numpy()] = moved.numpy()  # NumPy copies whole rows, and is faster
 
 
 @dataclass(frozen=True)
@@ -161,7 +195,7 @@ class _Batch:
     rate: float
 
     @classmethod
-    def of(cls, draw: _Draw, ngrams: Sentences) -> _Batch:
+    def of(cls, draw: _Draw, ngrams: _InputRows) -> _Batch:
         centre = slice(WINDOW, -WINDOW)
         places = np.arange(draw.words.shape[1], dtype=np.int8)
         distances = np.abs(places[centre, None] - places)
@@ -177,10 +211,10 @@ class _Batch:
         centres = draw.words[:, centre].ravel()
         distinct = _Uses.of(centres, np.arange(len(centres)))
         words = distinct.rows.numpy()
-        word_places = np.empty(len(ngrams), dtype=np.int64)
+        word_places = np.empty(len(ngrams.places), dtype=np.int64)
         word_places[words] = np.arange(len(words))
-        lists = ngrams.select(words)
-        bags = _Bags.of_lists(lists)
+        bags = ngrams.bags(words)
+        owners = np.repeat(np.arange(len(words)), ngrams.places.lengths[words])
         return cls(
             bags,
             torch.from_numpy(word_places[centres]),
@@ -188,19 +222,22 @@ class _Batch:
             torch.from_numpy(candidates.ravel()),
             torch.from_numpy(is_context),
             torch.from_numpy(weights),
-            _Uses.of(bags.rows.numpy(), np.repeat(np.arange(len(words)), lists.lengths)),
+            _Uses.of(bags.rows.numpy(), owners),
             _Uses.of(candidates.ravel(), np.arange(candidates.size)),
             draw.rate,
         )
 
 
-def _update(inputs: Tensor, outputs: Tensor, batch: _Batch) -> None:
+def _update(inputs: Tensor, outputs: Tensor, batch: _Batch, beside: Executor) -> None:
     groups = len(batch.weights)
-    centres = batch.ngrams.reduced(inputs, "mean").index_select(0, batch.places)
+    centres = batch.ngrams.summed(inputs).index_select(0, batch.places)
     centres = centres.view(groups, -1, WIDTH)
     candidates = outputs.index_select(0, batch.candidates).view(groups, -1, WIDTH)
     chances = (centres @ candidates.mT).sigmoid_()  # [groups, GROUP_WORDS, candidates]
     errors = torch.addcmul(batch.is_context, chances, batch.weights, value=-1)
-    word_errors = batch.repeats.reduced((errors @ candidates).flatten(0, 1))
+    moving_outputs = beside.submit(
+        lambda: batch.outputs.descend(outputs, (errors.mT @ centres).flatten(0, 1), batch.rate)
+    )
+    word_errors = batch.repeats.summed((errors @ candidates).flatten(0, 1))
     batch.inputs.descend(inputs, word_errors, batch.rate)
-    batch.outputs.descend(outputs, (errors.mT @ centres).flatten(0, 1), batch.rate)
+    moving_outputs.result()

@@ -6,7 +6,7 @@ import pytest
 
 from gradatim.scoring.curriculum.sentences import Sentences
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.models.skip_gram import word_vectors
+from gradatim.scoring.models.skip_gram import _character_ngrams, _InputRows, word_vectors
 from gradatim.scoring.scorers.norm import Norm
 
 VECTORS = "3 2\nle 0.6 0.8\nchat 3 4\n. 0 0.5\n"
@@ -66,6 +66,21 @@ def test_skip_gram_gives_topical_words_long_vectors_that_point_alike():
     assert norms[200:].max() < norms[:200].min() < norms.max() < 10
     cosines = (unit := vectors[:200] / norms[:200, None]) @ unit.T - 2 * np.eye(200)
     assert (cosines.argmax(1) // 10 == np.arange(200) // 10).all()
+
+
+def test_ngrams_of_the_same_words_share_a_row_and_keep_each_words_mean():
+    words = pl.Series(["chat", "chaton", "aaaaa", "a"])
+    ngrams = _character_ngrams(words)
+    rows, table = _InputRows.of(ngrams, np.random.default_rng(1))
+    each = (
+        2 * np.random.default_rng(1).random((ngrams.pieces.max() + 1, 100), np.float32) - 1
+    ) / 100
+    expected = [each[some].mean(0) for some in np.split(ngrams.pieces, ngrams.starts[1:])]
+    assert rows.bags(np.arange(4)).summed(table).numpy() == pytest.approx(
+        np.array(expected), abs=1e-8
+    )
+    # One for each word, one for what the cats share, and one each for "aaa" and "aaaa", which repeat.
+    assert len(table) == 7
 
 
 @pytest.mark.parametrize("sentence", ["a", "a " * 3000, "ab abc abcd abcde " * 50])

@@ -80,7 +80,9 @@ class CausalNetwork(PretrainedNetwork):
         device, width = self.hardware.device, len(trees[0].pieces)
 
         def padded(rows: Iterable[list[int]], filler: int) -> Tensor:
-            return torch.tensor([row + [filler] * (width - len(row)) for row in rows], device=device)
+            return torch.tensor(
+                [row + [filler] * (width - len(row)) for row in rows], device=device
+            )
 
         inputs = {"input_ids": padded((tree.pieces for tree in trees), self._start)}
         if self._takes_trees:

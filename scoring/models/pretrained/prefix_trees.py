@@ -43,7 +43,9 @@ def prefix_trees(windows: Sequence[Window], most_pieces: int) -> list[PrefixTree
     """Only a tree of one window has over `most_pieces`, so with 0 each window has its own."""
     firsts = list(accumulate((len(window.scored) for window in windows), initial=0))
     trees: list[PrefixTree] = []
-    for window, first in sorted(zip(windows, firsts, strict=False), key=lambda each: each[0].pieces):
+    for window, first in sorted(
+        zip(windows, firsts, strict=False), key=lambda each: each[0].pieces
+    ):
         if not trees or len(trees[-1].pieces) + len(trees[-1].unshared(window)) > most_pieces:
             trees.append(PrefixTree())
         trees[-1].add(window, first)

@@ -1,6 +1,7 @@
 """Learns or reads `norm`'s word vectors, and adds up their norms."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
@@ -51,7 +52,17 @@ def epochs_for(words: int) -> int:
 
 
 def _learned_norms(text: Text, settings: Norm) -> pl.DataFrame:
-    from gradatim.scoring.models.skip_gram import word_vectors  # only learning needs torch
+    # Only learning needs torch, and the text is read during its slow import.
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(_training_text, text, settings)
+        from gradatim.scoring.models.skip_gram import word_vectors
+    words, sentences, epochs = reading.result()
+    vectors = word_vectors(words, sentences, epochs, settings.seed)
+    return pl.DataFrame({"word": words, "norm": np.linalg.norm(vectors, axis=1).astype(np.float64)})
+
+
+def _training_text(text: Text, settings: Norm) -> tuple[pl.Series, Sentences, int]:
+    """The words that get vectors, a sample of the text as their indices, and the epochs over it."""
 
     def hashed(_: Rows, sentences: pl.Series) -> pl.DataFrame:
         texts = sentences
@@ -68,10 +79,7 @@ def _learned_norms(text: Text, settings: Norm) -> pl.DataFrame:
     words = counts.filter(pl.col("count") >= LEAST_COUNT)["word"].sort()
     if words.is_empty():
         raise InputError(f"norm needs more text: no word occurs {LEAST_COUNT} times.")
-    sentences = _known_words(blocks, words)
-    epochs = epochs_for(int(counts["count"].sum()))
-    vectors = word_vectors(words, sentences, epochs, settings.seed)
-    return pl.DataFrame({"word": words, "norm": np.linalg.norm(vectors, axis=1).astype(np.float64)})
+    return words, _known_words(blocks, words), epochs_for(int(counts["count"].sum()))
 
 
 def _known_words(blocks: list[Tokenised], words: pl.Series) -> Sentences:
