@@ -4,15 +4,19 @@ import argparse
 import json
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from scipy.stats import spearmanr
 
 from benchmarks.common import TATOEBA, read_pairs
 from gradatim.scoring.scorers.base import MULTILINGUAL_BERT
+from gradatim.scoring.scorers.resumable import ResumableParts
 from gradatim.workflow.jobs.binding import KEEP_MEMORY
 
+STRETCHES = 8
 TIMER = """
 import json, sys, time
 model, is_causal, option, sentences = json.load(sys.stdin)
@@ -58,6 +62,15 @@ def timed(
     return seconds, scores
 
 
+def stretches(sentences: pl.Series, count: int) -> list[str]:
+    """Evenly spread stretches of a whole corpus's sentences, in the order that `causal`'s job takes."""
+    with tempfile.TemporaryDirectory() as folder:
+        parts = ResumableParts(Path(folder), {"revision": None, "precision": None, "device": "CPU"})
+        ordered, _ = parts.computed(sentences, lambda some: np.zeros(len(some)), 1, "ordering")
+    starts = (np.arange(STRETCHES) + 0.5) * len(ordered) // STRETCHES
+    return [text for start in starts for text in ordered.slice(int(start), count // STRETCHES)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds mirror/ and samples/")
@@ -70,11 +83,16 @@ def main() -> None:
     arguments = parser.parse_args()
 
     news = {code: f"samples/wmt-plain/newstest2016-ende.{code}.gz" for code in ("en", "de")}
-    for name, pairs, count in (
-        ("short", read_pairs(arguments.data, ("fr", "en"), file=TATOEBA), arguments.short),
-        ("long", read_pairs(arguments.data, ("en", "de"), **news), arguments.long),
-    ):
-        sentences = pairs["source"].unique(maintain_order=True).sample(count, seed=1).to_list()
+    short = read_pairs(arguments.data, ("fr", "en"), file=TATOEBA)["source"]
+    long = read_pairs(arguments.data, ("en", "de"), **news)["source"]
+    samples = {
+        "short": short.unique(maintain_order=True).sample(arguments.short, seed=1).to_list(),
+        "long": long.unique(maintain_order=True).sample(arguments.long, seed=1).to_list(),
+    }
+    if arguments.causal:  # a small sample has fewer shared first pieces than its corpus
+        samples["short, in the job's order"] = stretches(short, arguments.short)
+    for name, sentences in samples.items():
+        count = len(sentences)
         runs = {
             size: timed(arguments.python, PEER, size, sentences, arguments.causal)
             for size in arguments.batches
@@ -86,7 +104,7 @@ def main() -> None:
             seconds, scores = timed(sys.executable, OURS, precision, sentences, arguments.causal)
             print(
                 f"{name}: gradatim, {precision}: {count / seconds:.2f} sentences/s, "
-                f"{peer / seconds:.1f}x; largest gap {np.abs(np.subtract(scores, expected)).max():.4f} "
+                f"{peer / seconds:.2f}x; largest gap {np.abs(np.subtract(scores, expected)).max():.4f} "
                 f"nats, Spearman {spearmanr(scores, expected)[0]:.4f}"
             )
 

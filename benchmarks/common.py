@@ -17,6 +17,7 @@ from gradatim.scoring.storage.files import SIDES
 Languages = tuple[str, str]
 GRADATIM = Path(sys.executable).with_name("gradatim")
 TATOEBA = "mirror/fren/eng_-french.csv.zip"
+KFTT = "corpora/kftt/train.tsv.xz"
 # A child's peak memory starts at its parent's, so commands are started from a small process.
 _LAUNCHER = """
 import resource, subprocess, sys, time

@@ -48,7 +48,7 @@ def main() -> None:
             summed, by_word = (spearmanr(*(each / by for each in sums))[0] for by in (1, lengths))
             print(
                 f"{name}, {epochs} epochs: norm {ours:.1f} s; fastText {peer:.1f} s, "
-                f"{peer / ours:.1f}x; Spearman {summed:.3f} of sums, {by_word:.3f} of means"
+                f"{peer / ours:.2f}x; Spearman {summed:.3f} of sums, {by_word:.3f} of means"
             )
 
 

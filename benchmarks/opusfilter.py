@@ -67,7 +67,9 @@ def main() -> None:
             "clean": steps,
             "split": {"dev": 0, "test": 0},
         }
-        configure(folder, corpora={"big": corpus})
+        configure(
+            folder, corpora={"big": corpus, "usual": {"languages": ["fr", "en"], "train": entry}}
+        )
         (folder / "peer.yaml").write_text(
             yaml.safe_dump({"common": {"output_directory": "."}, "steps": opusfilter_steps()})
         )
@@ -92,6 +94,8 @@ def main() -> None:
             print(
                 f"{tool}: {median(seconds[tool]):.1f} s ({runs}), {ratio:.1f}x, {kept:,} pairs kept"
             )
+        usual, _ = timed(folder, GRADATIM, "run", "-j8", "data/usual/train.parquet")
+        print(f"gradatim's default cleaning and split, with no sort: {usual:.1f} s")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.common import GRADATIM, configure, joined_pairs, timed, whole_corpus
+from benchmarks.common import (
+    GRADATIM,
+    KFTT,
+    configure,
+    joined_pairs,
+    read_pairs,
+    timed,
+    whole_corpus,
+)
 from gradatim.scoring.storage.hashing import text_hashes
 from gradatim.scoring.storage.tables import read_table
 from gradatim.scoring.text.words import words
@@ -36,20 +44,26 @@ def main() -> None:
     parser.add_argument("lmplz", type=Path)
     parser.add_argument("--pairs", type=int, default=1_000_000)
     parser.add_argument("--folds", type=int, nargs="+", default=[5, 2])
+    parser.add_argument("--cheap", nargs="*", default=["length", "rarity"], help="timed first")
+    parser.add_argument("--kftt", action="store_true", help="its English, in place of joined pairs")
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        pairs = joined_pairs(arguments.data, arguments.pairs)
-        corpus = {**whole_corpus(pairs, folder), "clean": False}
+        if arguments.kftt:
+            languages = "en", "ja"
+            pairs = read_pairs(arguments.data, languages, file=KFTT).head(arguments.pairs)
+        else:
+            languages, pairs = ("fr", "en"), joined_pairs(arguments.data, arguments.pairs)
+        corpus = {**whole_corpus(pairs, folder, languages), "clean": False}
         scorers = {f"folds-{folds}": {"kind": "kenlm", "folds": folds} for folds in arguments.folds}
         configure(folder, corpora={"big": corpus}, scorers=scorers)
         timed(folder, GRADATIM, "run", "-j8", "data/big/train.parquet")
-        for scorer in ("length", "rarity"):
+        for scorer in arguments.cheap:
             seconds, gigabytes = timed(
                 folder, GRADATIM, "run", "-j8", f"data/big/raw_scores/{scorer}.parquet"
             )
-            rate = 2 * arguments.pairs / seconds  # both sides are scored
+            rate = 2 * len(pairs) / seconds  # both sides are scored
             print(f"{scorer}: {seconds:.1f} s, {gigabytes:.1f} GB, {rate:,.0f} sentences/s")
 
         # The peer is handed its words and folds; gradatim's time includes making them.
@@ -84,7 +98,7 @@ def main() -> None:
             )
             print(
                 f"{folds} folds: gradatim {ours:.1f} s, {gigabytes:.1f} GB; "
-                f"peer {peer:.1f} s, {peer / ours:.1f}x; largest gap {gap:.4f} log10"
+                f"peer {peer:.1f} s, {peer / ours:.2f}x; largest gap {gap:.4f} log10"
             )
 
 
