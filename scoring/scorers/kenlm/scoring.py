@@ -49,6 +49,8 @@ def scores(settings: Kenlm, text: Text, shard: Shard) -> Iterator[Scored]:
         text.check_known(own, models[own], settings.unit)
     else:
         sampled, sample_costs = (each.to_numpy() for each in read_table(text.fitted / _SAMPLE))
+    if not models and settings.reduce == "sum":  # the text need not be read again
+        return text.pairs.all_at_once(text.result(sampled, pl.Series(sample_costs)).scores, shard)
 
     def scored(rows: Rows, sentences: pl.Series) -> Scored:
         here = slice(*np.searchsorted(sampled, [rows[0], rows[-1] + 1]))
