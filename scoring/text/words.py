@@ -28,10 +28,7 @@ def cased_words(text: pl.Expr) -> pl.Expr:
 
 def composed(texts: pl.Series) -> pl.Series:
     """Applies NFC, which is slow, to only the sentences that may need it."""
-    # CC is the first byte of U+0300.
-    return rewrite_matching(
-        texts, MAYBE_DECOMPOSED, lambda some: some.str.normalize("NFC"), lambda text: text >= 0xCC
-    )
+    return rewrite_matching(texts, MAYBE_DECOMPOSED, lambda some: some.str.normalize("NFC"))
 
 
 def sentence_keys(texts: pl.Series) -> pl.Series:

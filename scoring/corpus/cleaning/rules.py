@@ -1,17 +1,13 @@
 """Cleaning. Nothing is dropped here: a pair gets the `reason` of the first step that rejects it."""
 
 from collections.abc import Iterator
-from functools import partial
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from gradatim.scoring.corpus.readers.pairs import INVALID_BYTES, MALFORMED, UNCONFIRMED
 from gradatim.scoring.corpus.settings import Cleaning
 from gradatim.scoring.storage.files import SIDES
-from gradatim.scoring.text.rewrite import matching_rows, rewrite_matching
-from gradatim.scoring.text.utf8 import Bytes
+from gradatim.scoring.text.rewrite import rewrite_matching
 from gradatim.scoring.text.words import MAYBE_DECOMPOSED, composed, sentence_keys
 
 KEYS = tuple(f"{side}_key" for side in SIDES)
@@ -32,21 +28,9 @@ _ODD_SPACE = r"[\s--[ ]]"
 
 def normalised(texts: pl.Series) -> pl.Series:
     """Applies NFC and single plain spaces, and drops control characters and soft hyphens."""
-    texts = rewrite_matching(
-        texts, f"{_CONTROLS}|{_ODD_SPACE}|{MAYBE_DECOMPOSED}|  ", _made_plain, _may_be_odd
+    return rewrite_matching(
+        texts, f"{_CONTROLS}|{_ODD_SPACE}|{MAYBE_DECOMPOSED}|^ |  | $", _made_plain
     )
-    has_margin = texts.str.starts_with(" ") | texts.str.ends_with(" ")
-    return texts.str.strip_chars(" ") if has_margin.any() else texts
-
-
-def _may_be_odd(text: Bytes) -> NDArray[np.bool_]:
-    """Marks doubled spaces, and all characters but printable ASCII and U+00C0 to U+02FF."""
-    is_odd, is_space = (
-        (text < 0x20) | (text == 0x7F) | (text == 0xC2) | (text >= 0xCC),
-        text == 0x20,
-    )
-    is_odd[1:] |= is_space[1:] & is_space[:-1]
-    return is_odd
 
 
 def _made_plain(texts: pl.Series) -> pl.Series:
@@ -68,9 +52,7 @@ def reject(pairs: pl.DataFrame, reason: str, where: pl.Expr | pl.Series) -> pl.D
 
 def with_pair_reasons(pairs: pl.DataFrame, settings: Cleaning) -> pl.DataFrame:
     """Runs the steps that need nothing but the pair itself. `copies` needs the keys."""
-    reasons = (
-        pl.when(where).then(pl.lit(why, REASON)) for why, where in _pair_rules(pairs, settings)
-    )
+    reasons = (pl.when(where).then(pl.lit(why, REASON)) for why, where in _pair_rules(settings))
     pairs = pairs.with_columns(reason=pl.coalesce(pl.col("reason").cast(REASON), *reasons))
     if settings.copies:
         alike = pl.when(pl.col(KEYS[0]) == pl.col(KEYS[1])).then("source")
@@ -101,7 +83,7 @@ def shares_a_sentence(held_out: pl.DataFrame) -> pl.Expr:
     return pl.any_horizontal(pl.col(key).is_in(held_out[key].implode()) for key in KEYS)
 
 
-def _pair_rules(pairs: pl.DataFrame, settings: Cleaning) -> Iterator[tuple[str, pl.Expr]]:
+def _pair_rules(settings: Cleaning) -> Iterator[tuple[str, pl.Expr]]:
     sides = [pl.col(side) for side in SIDES]
     if settings.empty:
         yield "empty", pl.any_horizontal(~side.str.contains(r"[^\s\p{Cf}]") for side in sides)
@@ -116,16 +98,4 @@ def _pair_rules(pairs: pl.DataFrame, settings: Cleaning) -> Iterator[tuple[str, 
         yield "too_long", pl.max_horizontal(side.str.len_chars() for side in sides) > limit
     if limit := settings.max_word_length:
         long_word = rf"[^ \u0e00-\u109f\u1780-\u17ff\u3000-\u9fff\uff00-\uffef]{{{limit + 1}}}"
-        screen = partial(_starts_run, length=limit + 1)
-        rows = pl.concat(matching_rows(pairs[side], long_word, screen) for side in SIDES)
-        yield "long_word", pl.int_range(pl.len(), dtype=pl.UInt32).is_in(rows.implode())
-
-
-def _starts_run(text: Bytes, length: int) -> NDArray[np.bool_]:
-    """Marks where `length` bytes start that hold no space."""
-    starts, known = text != 0x20, 1
-    while known < length:
-        step = min(known, length - known)
-        starts[:-step] &= starts[step:]
-        known += step
-    return starts
+        yield "long_word", pl.any_horizontal(side.str.contains(long_word) for side in sides)

@@ -1,16 +1,11 @@
 import re
-import unicodedata
 
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from gradatim.scoring.corpus.cleaning import language_id, wrong_language
 from gradatim.scoring.corpus.cleaning.alignment import Alignment
-from gradatim.scoring.corpus.cleaning.rules import normalised, with_pair_reasons
-from gradatim.scoring.corpus.settings import Cleaning
 from gradatim.scoring.errors import InputError
 
 GOOD = [
@@ -135,20 +130,6 @@ def test_beyond_the_sample_only_sentences_with_other_words_are_judged(
     reasons = prepare(aligned(pairs), clean={"duplicates": False}).reasons
     assert reasons == [(1001, "wrong_language"), (1002, "wrong_language")]
     assert 500 < len(judged) < 700
-
-
-@given(st.lists(st.text("ae\u0301é猫  \u00a0\u202f\xad\x00\x7f\x85«", max_size=8), min_size=1))
-def test_screening_bytes_misses_nothing(texts):
-    def plain(text):
-        shown = "".join(each for each in text if each not in "\xad\x00\x7f\x85")
-        return unicodedata.normalize("NFC", " ".join(shown.split()))
-
-    assert normalised(pl.Series(texts)).to_list() == list(map(plain, texts))
-    pairs = pl.DataFrame({"source": "a", "target": texts, "reason": None})
-    settings = Cleaning(max_word_length=2, copies=False, empty=False)
-    assert with_pair_reasons(pairs, settings)["reason"].is_not_null().to_list() == [
-        max(map(len, re.split("[ 猫]", text))) > 2 for text in texts
-    ]
 
 
 def test_a_slip_is_reported_with_its_lines(prepare, aligned, demo_pairs):
