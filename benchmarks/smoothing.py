@@ -91,7 +91,10 @@ def main() -> None:
     for record in records:
         points = record["curve"][-1], retrained(given.shards, record, baseline)
         for key in ("dev_bleu", "dev_loss"):
-            print(f"seed {record['seed']}, {key}: {points[0][key]:.3f}, respread {points[1][key]:.3f}", flush=True)
+            print(
+                f"seed {record['seed']}, {key}: {points[0][key]:.3f}, respread {points[1][key]:.3f}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

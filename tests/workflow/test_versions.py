@@ -26,6 +26,7 @@ STAGES = {
 }
 OUTPUTS = {
     ("prepare", 2): "6287dc2f98c8",
+    ("prepare", 3): "6287dc2f98c8",
     ("encode", 1): "e5043389d2a3",
     ("rank", 1): "8b70b3600fb0",
     ("shards", 1): "68ae72eae1f5",
@@ -45,6 +46,7 @@ OUTPUTS = {
     ("lexical", 2): "141006702198",
     ("mix", 1): "c5309b845e0e",
     ("norm", 2): "433bfe6861a5",
+    ("norm", 3): "433bfe6861a5",
     ("random", 1): "ebc6a19e0c00",
     ("rarity", 1): "02961d3996d6",
     ("reverse", 1): "52e8641bb98e",

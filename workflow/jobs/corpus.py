@@ -42,7 +42,7 @@ class DownloadJob(Job):
 
 
 class PrepareJob(Job):
-    version = 2
+    version = 3
     train: Path
     back_translated: OptionalPath
     definition: CorpusData

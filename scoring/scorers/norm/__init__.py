@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Norm(TokenScorer):
-    version = 2
+    version = 3
     scores_new_text = True
     file_keys = ("vectors",)
     kind: Literal["norm"] = "norm"
