@@ -1,3 +1,7 @@
+import re
+from pathlib import Path
+from unittest.mock import Mock
+
 import ctranslate2
 import pytest
 import torch
@@ -12,6 +16,7 @@ from gradatim.train.decoding.teacher_forcing import teacher_force
 from gradatim.train.engine.checkpoints import Checkpoint
 from gradatim.train.models import build_model
 from gradatim.train.settings import TrainSettings
+from gradatim.workflow.cli.export import export
 
 
 def random_checkpoint(shards, **changes):
@@ -44,3 +49,22 @@ def test_ctranslate2_gives_pairs_the_same_probability(shards, tmp_path, changes)
 def test_our_own_architecture_is_refused_with_the_setting_to_change(shards, tmp_path):
     with pytest.raises(InputError, match=r"train\.architecture: classic"):
         export_ctranslate2(random_checkpoint(shards), tmp_path)
+
+
+def test_the_command_writes_a_whole_folder_or_nothing(shards, tmp_path, monkeypatch):
+    random_checkpoint(shards, architecture="classic").save(tmp_path / "model.pt")
+    output = tmp_path / "exports/ct2"
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="full"):
+        patch.setattr(Path, "write_bytes", Mock(side_effect=OSError("full")))
+        export(tmp_path, output)
+    assert not any(output.parent.iterdir())
+
+    export(tmp_path, output)
+    with pytest.raises(InputError, match="exists"):
+        export(tmp_path, output)
+    assert list(output.parent.iterdir()) == [output]
+
+    monkeypatch.chdir(output.parent)
+    manual = (Path(__file__).parents[2] / "docs/exports.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(import ctranslate2.*?)```", manual, re.DOTALL)[1], names := {})
+    assert names["best"]

@@ -53,6 +53,7 @@ def _parser() -> argparse.ArgumentParser:
         help="show the version and exit",
     )
     commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("init", help="write a commented config.yaml in this folder")
     commands.add_parser("run", help="build targets in this folder; takes Snakemake's arguments")
     _add_filter_arguments(commands.add_parser("filter", help="remove a crawl's bad pairs"))
     _add_compare_arguments(commands.add_parser("compare", help="judge two systems' translations"))
@@ -87,6 +88,9 @@ def _parser() -> argparse.ArgumentParser:
     translate.add_argument(
         "--attention", type=Path, metavar="FILE", help="write attention weights as JSON Lines"
     )
+    export = commands.add_parser("export", help="write a trained model for CTranslate2")
+    export.add_argument("run", type=Path, metavar="RUN_FOLDER")
+    export.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
     runs = commands.add_parser("runs", help="list the trained models, and which no report uses")
     runs.add_argument("--free", action="store_true", help="delete the models that no report uses")
     return parser
