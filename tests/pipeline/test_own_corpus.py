@@ -68,7 +68,7 @@ def test_a_users_own_page_is_not_taken_for_a_corpus(mine):
 
 def test_a_small_corpus_leaves_cores_for_other_jobs(mine):
     mine.run("data/mine/train.parquet")
-    assert "threads:" not in mine.run("-n", TABLE, "--quiet", "host")
+    assert "threads:" not in mine.run("-n", TABLE, "--verbose")
 
 
 @pytest.mark.parametrize("named", [True, False])

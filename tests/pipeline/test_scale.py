@@ -125,7 +125,7 @@ def test_jobs_ask_for_more_on_a_larger_corpus(folder, configure):
         (folder.path / "data/mine/summary.json").write_text(
             json.dumps({"format": 1, "read": pairs})
         )
-        plan = folder.run("-n", "--quiet", "host", "--", "reports/mine_rarity_sqrt.html")
+        plan = folder.run("-n", "--verbose", "--", "reports/mine_rarity_sqrt.html")
         found = {}
         for job in plan.split("\nrule ")[1:]:
             line = job.partition("resources: ")[2].partition("\n")[0]

@@ -97,7 +97,7 @@ def test_jobs_declare_gpus_and_a_gpu_changes_no_experiment(folder, corpus, tmp_p
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     folder.configure(corpora={"mine": corpus}, seeds=[1], train={"processes": 2})
-    arguments = "-n", "reports/mine_pilot_sqrt.html", "--quiet", "host"
+    arguments = "-n", "reports/mine_pilot_sqrt.html", "--verbose"
     plan = folder.run(*arguments)
     assert (plan.count("gpu=2"), plan.count("gpu=1"), plan.count("nodes=1")) == (2, 3, 2)
     runs = set(re.findall(r"runs/tiny-\w+", plan))

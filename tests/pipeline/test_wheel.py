@@ -28,9 +28,10 @@ def test_the_wheel_works_away_from_the_checkout_and_beside_a_users_modules(tmp_p
         site,
     ]
     subprocess.run([sys.executable, "-m", "pip", *install, Path(__file__).parents[2]], check=True)
-    assert {path.name.partition("-")[0] for path in site.iterdir()} == {"bin", "gradatim"}
+    installed = {path.name.partition("-")[0] for path in site.iterdir()}
+    assert installed == {"bin", "gradatim", "snakemake_logger_plugin_gradatim"}
     done = subprocess.run(
-        [site / "bin/gradatim", "run", "-j8", "data/demo/difficulty.parquet", "own.txt"],
+        [site / "bin/gradatim", "run", "data/demo/difficulty.parquet", "own.txt"],
         cwd=work,
         env={**os.environ, "PYTHONPATH": str(site)},
         capture_output=True,
@@ -41,5 +42,5 @@ def test_the_wheel_works_away_from_the_checkout_and_beside_a_users_modules(tmp_p
     assert str(site / "gradatim/pipeline/profiles/default") in done.stdout + done.stderr
     assert all(
         (site / "gradatim" / name).is_file()
-        for name in ("py.typed", "workflow/report/page.html.j2")
+        for name in ("py.typed", "workflow/settings/template.yaml", "workflow/report/page.html.j2")
     )

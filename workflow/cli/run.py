@@ -1,14 +1,18 @@
 """`gradatim run`: Snakemake with gradatim's Snakefile, in any folder."""
 
 import os
+import re
 import sys
 from itertools import dropwhile, takewhile
 from pathlib import Path
 
 from gradatim.scoring.errors import InputError
+from gradatim.workflow.jobs.machine import available_cpus
 
 PIPELINE = Path(__file__).parents[2] / "pipeline"
 SLURM_PROFILE = "profiles/slurm"
+# An argument that sets the number of jobs, or names a profile or a cluster that does.
+_SETS_JOBS = re.compile(r"-[a-zA-Z]*[jce]|--(jobs|cores|executor|(workflow-)?profile)(=|$)")
 
 
 def run(arguments: list[str]) -> None:
@@ -26,6 +30,8 @@ def run(arguments: list[str]) -> None:
             for flag in ("", "--profile=")
         }
         arguments = [spellings.get(word.rstrip("/"), word) for word in arguments]
+    if not any(map(_SETS_JOBS.match, arguments)) and "SNAKEMAKE_PROFILE" not in os.environ:
+        arguments = [f"--cores={available_cpus()}", *arguments]
     snakemake = [
         sys.executable,
         "-P",

@@ -66,7 +66,7 @@ def _schema(path: Path) -> pl.Schema:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name one of its Parquet files.")
     if not path.is_file():
-        raise InputError(f"there is no file {path}. Build it with: gradatim run -j8 {path}")
+        raise InputError(f"there is no file {path}. Build it with: gradatim run {path}")
     check_intact(path)
     try:
         return scan_table(path).collect_schema()

@@ -21,6 +21,8 @@ KEEP_MEMORY = (f"MALLOC_MMAP_THRESHOLD_={32 << 20}", f"MALLOC_TRIM_THRESHOLD_={2
 # -P keeps the files in the user's folder from shadowing libraries.
 PYTHON = f"{' '.join(KEEP_MEMORY)} {shlex.quote(sys.executable)} -P"
 RUN_JOB = "{PYTHON} -m gradatim.workflow.jobs {params.job} 2>&1 | tee {log:q} >&2"
+# Goes before it when our logger shows the logs. A change to RUN_JOB itself would rerun every job.
+TO_LOG_ONLY = 'tee() { command tee "$@" >/dev/null; }; '
 
 
 def checked[Result](function: Callable[[Any], Result]) -> Callable[[Any], Result]:

@@ -24,4 +24,4 @@ def setting_arguments(files: Iterable[Path], overrides: Mapping[str, Any]) -> li
 
 
 def command_for(page: Path, arguments: list[str]) -> str:
-    return shlex.join(["gradatim", "run", "-j8", str(page), *arguments])
+    return shlex.join(["gradatim", "run", str(page), *arguments])

@@ -4,9 +4,6 @@ An undecided report leaves a file that asks for more seeds. When the workflow ha
 starts again and plans with them. Snakemake's checkpoints would do that in one go, but plan unreliably.
 """
 
-import atexit
-import os
-import sys
 from pathlib import Path
 
 from gradatim.scoring.storage.files import read_json, write_json
@@ -28,9 +25,8 @@ class Looks:
         start, more = max(self._first) + 1, self._planned[request] - len(self._first)
         return [*self._first, *(seed % 2**32 for seed in range(start, start + more))]
 
-    def rerun_if_asked(self) -> None:
-        if any(self._asked(request) > seeds for request, seeds in self._planned.items()):
-            atexit.register(os.execv, sys.executable, [sys.executable, *sys.orig_argv[1:]])
+    def asks_for_more(self) -> bool:
+        return any(self._asked(request) > seeds for request, seeds in self._planned.items())
 
     def _asked(self, request: str) -> int:
         asked = read_json(Path(request))["seeds"] if Path(request).exists() else len(self._first)

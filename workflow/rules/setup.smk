@@ -6,11 +6,13 @@
 
 import atexit
 import os
+import sys
+from contextlib import chdir
 from pathlib import Path
 
 from gradatim.scoring.errors import reported_errors
 from gradatim.workflow.jobs import paths
-from gradatim.workflow.jobs.binding import PYTHON, RUN_JOB, Binding, checked
+from gradatim.workflow.jobs.binding import PYTHON, RUN_JOB, TO_LOG_ONLY, Binding, checked
 from gradatim.workflow.jobs.command import setting_arguments
 from gradatim.workflow.jobs.locks import WORKFLOW_BYTE, FolderLocks
 from gradatim.workflow.jobs.machine import available_cpus
@@ -21,6 +23,8 @@ from gradatim.workflow.jobs.stored_runs import keep_unstored_runs
 from gradatim.workflow.jobs.user_rules import UserRules
 from gradatim.workflow.settings.config import load_settings
 from gradatim.workflow.settings.config_file import holds_settings
+from gradatim.workflow.terminal.logger import TerminalLogger
+from gradatim.workflow.terminal.verdicts import print_verdicts
 
 with reported_errors():
     for given in workflow.config_settings.configfiles:
@@ -50,26 +54,50 @@ wildcard_constraints:
     variant=NAME,
 
 
+loggers = workflow.logger_manager.get_log_handlers()
+terminal = next((each for each in loggers if isinstance(each, TerminalLogger)), None)
+if terminal:
+    PYTHON = TO_LOG_ONLY + PYTHON
+
+
 def announce_runs():
-    jobs = workflow.dag.needrun_jobs(exclude_finished=False) if workflow.dag else ()
-    runs = (job for job in jobs if job.rule.name in ("train_baseline", "train_curriculum"))
+    jobs = workflow.dag.needrun_jobs(exclude_finished=False)
+    starting_runs = ("train_baseline", "train_curriculum", "ordered_pairs")
+    runs = (job for job in jobs if job.rule.name in starting_runs)
     planned = [PlannedRun(**job.wildcards, threads=job.threads) for job in runs]
     # A dry run has one core, whatever -j says.
     cpus = available_cpus() if workflow.output_settings.dryrun else machine.cpus
     print_planned_runs(plan, planned, cpus)
 
 
-if workflow.output_settings.dryrun:  # which calls no handler
-    atexit.register(announce_runs)
+def built_pages():
+    ours = (job for job in workflow.dag.jobs if not plan.user_rules.has_rule(job.rule.name))
+    return [Path(page) for job in ours if (page := job.output.get("page"))]
 
 
-# Before the user's rules, whose handlers then take the place of these.
+def at_exit(working_folder):
+    """Snakemake calls no handler in a dry run, or when there is nothing to do."""
+    if workflow.dag is None:
+        return
+    with chdir(working_folder):  # which Snakemake has left, under --directory
+        if workflow.output_settings.dryrun:
+            return announce_runs()
+        if any(workflow.dag.needrun_jobs()):
+            return
+        if terminal and terminal.has_planned:
+            print_verdicts(built_pages())
+        runs_again = plan.reports.looks.asks_for_more()
+    if runs_again:
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+
+
+if workflow.is_main_process:
+    atexit.register(at_exit, Path.cwd())
+
+
+# Before the user's rules, whose handler then takes the place of this one.
 onstart:
     announce_runs()
-
-
-onsuccess:
-    plan.reports.looks.rerun_if_asked()
 
 
 if Path(paths.USER_RULES).exists():

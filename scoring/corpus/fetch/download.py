@@ -73,7 +73,7 @@ def _download(download: Download, file: Path, mirrored: Path | None) -> None:
                 f"cannot download {file.name}:",
                 *failures,
                 f"Fetch it elsewhere and put it at {file.resolve()}, then run the same command.",
-                "To try gradatim with no network: gradatim run -j8 reports/demo_rarity_sqrt.html",
+                "To try gradatim with no network: gradatim run reports/demo_rarity_sqrt.html",
             ]
         )
     )

@@ -1,0 +1,1 @@
+"""What a workflow shows in the terminal: its plan, its running jobs and its verdicts."""
