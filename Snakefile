@@ -10,6 +10,7 @@ include: RULES / "corpus.smk"
 include: RULES / "scores.smk"
 include: RULES / "exports.smk"
 include: RULES / "training.smk"
+include: RULES / "own_trainer.smk"
 include: RULES / "evaluation.smk"
 include: RULES / "reports.smk"
 

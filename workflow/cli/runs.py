@@ -8,6 +8,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from gradatim.scoring.storage.provenance import files_in
+from gradatim.train.engine.start import StartingModel
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.corpus_plan import REVERSE
 from gradatim.workflow.jobs.locks import FolderLocks
@@ -15,6 +16,7 @@ from gradatim.workflow.jobs.run_plan import built_reports
 from gradatim.workflow.jobs.store import StoredResult
 from gradatim.workflow.jobs.stored_runs import (
     KIND,
+    RUN_FILES,
     corpus_of,
     keep_unstored_runs,
     linked_from,
@@ -58,9 +60,14 @@ def runs(free: bool) -> None:
 
 
 def _used_folders(all_runs: list[Path]) -> Iterator[Path]:
-    """The run folders and stored models that a report names, or that back-translate."""
+    """The models that a report names or that its runs start from, and those that back-translate."""
     yield from (run for run in all_runs if corpus_of(run).endswith(REVERSE))
+    starts = set()
     for name in (*built_reports(), *built_reports(paths.BASELINE_NUMBERS)):
         report = json.loads(Path(name).read_bytes())
         for key in ("runs", "budgets", "trials") if isinstance(report, dict) else ():
             yield from (Path(run.get("stored") or run["folder"]) for run in report.get(key, []))
+            starts |= {run["start"] for run in report.get(key, []) if run.get("start")}
+    if starts:
+        finished = (run for run in all_runs if all((run / name).exists() for name in RUN_FILES))
+        yield from (run for run in finished if StartingModel.read(run).digest in starts)

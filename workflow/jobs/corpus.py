@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gradatim.scoring.corpus.settings import CorpusData, Download, SubwordSettings
+from gradatim.scoring.storage.files import atomic_path
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.base import Job, OptionalPath, Settings
 
@@ -72,13 +73,18 @@ class PrepareJob(Job):
 
 
 class SubwordsJob(Job):
+    incidental = frozenset({"start"})
     train: Path
     model: Path
     subwords: SubwordSettings
+    start: Path | None = None  # a trained model to take them from
+    start_digest: str | None = None
 
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
-        return {"subwords": plan.runs.subwords(wildcards.corpus)}
+        start = plan.runs.start(wildcards.corpus)
+        taken = {"start": str(start.path), "start_digest": start.digest} if start else {}
+        return {"subwords": plan.runs.subwords(wildcards.corpus), **taken}
 
     @classmethod
     def user_files(cls, plan: Plan, wildcards: Any) -> list[str]:
@@ -88,6 +94,14 @@ class SubwordsJob(Job):
         from gradatim.scoring.corpus.subwords import learn_subwords
 
         is_target = self.model.name == Path(paths.TARGET_SUBWORDS).name
+        if self.start:
+            from gradatim.train.engine.checkpoints import Checkpoint
+
+            earlier = Checkpoint.load(self.start)
+            target = earlier.target_subword_model if is_target else None
+            with atomic_path(self.model) as scratch:
+                scratch.write_bytes(target or earlier.subword_model)
+            return
         learn_subwords(
             self.train, self.model, self.subwords, self.threads, "target" if is_target else "source"
         )
@@ -102,7 +116,8 @@ class EncodeJob(Job):
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
         models = plan.runs.subword_models(wildcards.corpus)
-        return {"subwords": models, "by_word": not plan.settings.subwords.model}
+        is_given = plan.settings.subwords.model or plan.runs.start(wildcards.corpus)
+        return {"subwords": models, "by_word": not is_given}
 
     def run(self) -> None:
         from gradatim.scoring.corpus.encode import encode_pairs

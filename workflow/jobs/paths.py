@@ -36,6 +36,7 @@ PACED_TSV = CORPUS + "/paced/{scorer}_{pacing}.tsv"
 OPUSTRAINER = CORPUS + "/opustrainer/{scorer}_{pacing}"
 
 RUN = CORPUS + "/runs/{recipe}/{arm}/seed-{seed}"
+ORDERED_PAIRS = RUN + "/pairs.tsv"  # for a user's trainer
 MODEL = RUN + "/model.pt"
 RUN_RECORD = RUN + "/run.json"
 SERVED = RUN + "/served.parquet"

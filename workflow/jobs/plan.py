@@ -24,5 +24,5 @@ class Plan:
         self.files = UserFiles(self.user_rules)
         self.corpora = CorpusPlan(settings, self.files)
         self.scorers = ScorerPlan(settings, self.corpora, self.files, self.user_rules)
-        self.runs = RunPlan(settings, self.corpora, self.scorers, self.files)
+        self.runs = RunPlan(settings, self.corpora, self.scorers, self.files, self.user_rules)
         self.reports = ReportPlan(settings, self.corpora, self.scorers, self.runs, self.user_rules)

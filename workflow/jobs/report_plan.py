@@ -75,13 +75,15 @@ class ReportPlan:
         seeds, beam = self.looks.seeds(next_look), runs.beam(corpus)
         folders = self._folders(corpus, variant, arms, seeds)
         translations = Path(paths.TRANSLATIONS).name.format(beam=beam)
+        for arm in arms.values():
+            runs.check_trainer(corpus, variant, arm)
         return Comparison(
             corpus=corpus,
             scorer=scorer,
             pacing=pacing,
             against=against,
             variant=variant,
-            trainer=None,
+            trainer=runs.recipe(corpus, variant).trainer,
             folders=folders,
             has_records=not any(
                 self._user_rules.writes(f"{some[0]}/{translations}") for some in folders.values()

@@ -5,12 +5,15 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from gradatim.scoring.curriculum.pacing import KEEP_AUTO, Pacing
 from gradatim.scoring.errors import InputError
+from gradatim.scoring.storage.provenance import value_digest
+from gradatim.train.engine.start import StartingModel
 from gradatim.train.presets import PRESETS, Preset
 from gradatim.train.settings import TrainSettings
 from gradatim.workflow.jobs import paths
@@ -18,7 +21,9 @@ from gradatim.workflow.jobs.corpus_plan import REVERSE, CorpusPlan
 from gradatim.workflow.jobs.cut_trials import TRIAL_BUDGET, TRIAL_PERCENTS
 from gradatim.workflow.jobs.scorer_plan import ScorerPlan
 from gradatim.workflow.jobs.user_files import UserFiles
+from gradatim.workflow.jobs.user_rules import UserRules
 from gradatim.workflow.settings.config import Settings
+from gradatim.workflow.settings.training import BUDGET
 
 
 @dataclass(frozen=True)
@@ -29,11 +34,18 @@ class Recipe:
     settings: TrainSettings
     share: float  # of the full budget
     variant: str | None
+    trainer: str | None = None  # the user's own, for which the settings are only a budget
+    start: StartingModel | None = None
 
 
 class RunPlan:
     def __init__(
-        self, settings: Settings, corpora: CorpusPlan, scorers: ScorerPlan, files: UserFiles
+        self,
+        settings: Settings,
+        corpora: CorpusPlan,
+        scorers: ScorerPlan,
+        files: UserFiles,
+        user_rules: UserRules,
     ) -> None:
         self._settings, self._corpora, self._scorers, self._files = (
             settings,
@@ -41,6 +53,7 @@ class RunPlan:
             scorers,
             files,
         )
+        self._user_rules, self._read_start = user_rules, cache(StartingModel.read)
         self._recipes: dict[tuple[str, str | None, float], Recipe] = {}
 
     def _default_preset(self, corpus: str) -> str:
@@ -49,7 +62,19 @@ class RunPlan:
     def preset(self, corpus: str) -> Preset:
         return PRESETS[str(self._settings.train.get("preset", self._default_preset(corpus)))]
 
+    def start(self, corpus: str, variant: str | None = None) -> StartingModel | None:
+        """The model that runs start from. That of no variant gives the corpus its subwords."""
+        run = self._settings.training(self._default_preset(corpus), variant).start_from
+        if run is None or self._back_translates(corpus):
+            return None
+        return self._read_start(Path(run).expanduser())
+
+    def _back_translates(self, corpus: str) -> bool:
+        return self._corpora.is_reverse(corpus) and bool(self._corpora[corpus].monolingual)
+
     def subwords(self, corpus: str) -> dict[str, Any]:
+        if start := self.start(corpus):
+            return {"joint": start.has_joint_subwords}
         preset, given = self.preset(corpus), self._settings.subwords
         if isinstance(given.model, dict) and self._corpora.is_reverse(corpus):
             return {"model": {"source": given.model["target"], "target": given.model["source"]}}
@@ -83,16 +108,41 @@ class RunPlan:
 
     def recipe(self, corpus: str, variant: str | None = None, share: float = 1.0) -> Recipe:
         if (corpus, variant, share) not in self._recipes:
-            preset, training = self._settings.training(self._default_preset(corpus), variant)
-            training = replace(
-                training,
-                steps=_scaled(training.steps, share),
-                warmup_steps=_scaled(training.warmup_steps, share),
-                epochs=training.epochs and training.epochs * share,
-            )
-            name = f"{preset}-{_digest(training)}"
-            self._recipes[corpus, variant, share] = Recipe(name, training, share, variant)
+            self._recipes[corpus, variant, share] = self._recipe(corpus, variant, share)
         return self._recipes[corpus, variant, share]
+
+    def _recipe(self, corpus: str, variant: str | None, share: float) -> Recipe:
+        asked = self._settings.training(self._default_preset(corpus), variant)
+        training = replace(
+            asked.settings,
+            steps=_scaled(asked.settings.steps, share),
+            warmup_steps=_scaled(asked.settings.warmup_steps, share),
+            epochs=asked.settings.epochs and asked.settings.epochs * share,
+        )
+        if asked.trainer and not self._back_translates(corpus):
+            budget = TrainSettings(**{key: getattr(training, key) for key in BUDGET})
+            digest = value_digest([_digest(budget), self._user_rules.trainer_code(asked.trainer)])
+            return Recipe(f"{asked.trainer}-{digest[:8]}", budget, share, variant, asked.trainer)
+        if start := self.start(corpus, variant):
+            training = TrainSettings(**start.shaped(vars(training), asked.given))
+            digest = value_digest([_digest(training), start.digest])
+            return Recipe(f"{asked.preset}-{digest[:8]}", training, share, variant, start=start)
+        return Recipe(f"{asked.preset}-{_digest(training)}", training, share, variant)
+
+    def check_trainer(self, corpus: str, variant: str | None, arm: str) -> None:
+        """Stops if a user's trainer is to train this arm, and cannot."""
+        recipe, pacing = self.recipe(corpus, variant), arm.partition("_")[2]
+        if not recipe.trainer:
+            return
+        if pacing and (pacing == KEEP_AUTO or self.pacing(pacing).follows != "time"):
+            raise InputError(
+                f"`{pacing}` pacing watches a model as it trains, so it cannot pace the trainer "
+                f"{recipe.trainer}. Use a pacing such as sqrt or keep-80."
+            )
+        name = Path(paths.TRANSLATIONS).name.format(beam=self.beam(corpus))
+        if not self._user_rules.writes(f"{self.folders(corpus, recipe, arm)[0]}/{name}"):
+            wanted = paths.TEST_TRANSLATIONS.replace("{recipe}", recipe.trainer + "-{hash}")
+            raise InputError(f"settings: trainer: no rule in rules.smk writes {wanted}.")
 
     def named(self, corpus: str, name: str) -> Recipe:
         settings = self._settings
@@ -115,6 +165,9 @@ class RunPlan:
 
     def pacing_files(self, name: str) -> list[str]:
         return [self._files.found(path, f"pacings.{name}") for path in self.pacing(name).files()]
+
+    def arm_files(self, arm: str) -> list[str]:
+        return [] if arm == "baseline" else self.pacing_files(arm.partition("_")[2])
 
     def arm_pacing(self, corpus: str, recipe: str, arm: str) -> Pacing:
         if arm == "baseline":
@@ -165,7 +218,13 @@ class RunPlan:
         ]
 
     def baselines(self, corpus: str, variant: str | None = None) -> list[str]:
-        return self.folders(corpus, self.recipe(corpus, variant), "baseline")
+        recipe = self.recipe(corpus, variant)
+        if recipe.trainer:
+            raise InputError(
+                f"a baseline's own report needs gradatim's trainer, and not {recipe.trainer}. "
+                "Build an experiment's page, which has the baseline's scores."
+            )
+        return self.folders(corpus, recipe, "baseline")
 
     def reverse_model(self, corpus: str) -> str:
         """The model that back-translates this corpus's monolingual text."""

@@ -37,10 +37,11 @@ def print_planned_runs(plan: Plan, runs: Iterable[PlannedRun], cpus: int) -> Non
         by_recipe[run.corpus, run.recipe].append(run)
     lines, waits = [], []
     for (corpus, recipe), some in sorted(by_recipe.items()):
-        settings, threads = plan.runs.named(corpus, recipe).settings, some[0].threads
+        named, threads = plan.runs.named(corpus, recipe), some[0].threads
+        settings = named.settings
         gpus = gpus_for(settings.device, settings.processes)
         seconds, basis = _measured(corpus, recipe), "as earlier runs took"
-        if seconds is None:
+        if seconds is None and not named.trainer:
             tokens = training_tokens(settings, millions_of_pairs(corpus))
             flops = cost.training_flops(settings, plan.runs.preset(corpus).subwords, tokens)
             speed = gpus * GPU_FLOPS or threads * cost.THREAD_FLOPS

@@ -31,8 +31,9 @@ def link_run(stored: StoredResult, run: Path) -> None:
 
 
 def run_folders() -> list[Path]:
-    """Every run folder in the working folder."""
-    return sorted(Path().glob(paths.RUN.format(corpus="*", recipe="*", arm="*", seed="*")))
+    """Every folder of a run of our own trainer."""
+    runs = Path().glob(paths.RUN.format(corpus="*", recipe="*", arm="*", seed="*"))
+    return sorted(run for run in runs if not (run / Path(paths.ORDERED_PAIRS).name).exists())
 
 
 def corpus_of(run: Path) -> str:

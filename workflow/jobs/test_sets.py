@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from gradatim.scoring.corpus.settings import CorpusData
 from gradatim.scoring.storage.files import write_text
 from gradatim.workflow.jobs.base import Job, Settings
+from gradatim.workflow.jobs.training import RunJob
 from gradatim.workflow.settings.corpora import OWN_TEST
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class TestSetJob(Job):
             write_text(path, "".join(f"{line}\n" for line in table[side]))
 
 
-class TranslateTestJob(Job):
+class TranslateTestJob(RunJob):
     model: Path
     sources: Path
     beam: int

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from gradatim.scoring.curriculum.pacing import Pacing
 from gradatim.scoring.storage.files import read_json
 from gradatim.scoring.storage.provenance import file_digest
+from gradatim.train.engine.start import StartingModel
 from gradatim.train.settings import TRAINING_VERSION, TrainSettings
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.base import Job, OptionalPath, Settings
@@ -18,9 +19,17 @@ if TYPE_CHECKING:
     from gradatim.workflow.jobs.plan import Plan
 
 
-class TrainJob(Job):
+class RunJob(Job):
+    """A job of our own trainer's, in a run's folder."""
+
+    @classmethod
+    def applies(cls, plan: Plan, wildcards: Any) -> bool:
+        return not plan.runs.named(wildcards.corpus, wildcards.recipe).trainer
+
+
+class TrainJob(RunJob):
     version = TRAINING_VERSION
-    incidental = frozenset({"tensorboard"})
+    incidental = frozenset({"tensorboard", "start"})  # the recipe is named for the start's content
     corpus: str
     arm: str
     seed: int
@@ -31,21 +40,23 @@ class TrainJob(Job):
     pacing: Pacing
     trials: dict[int, str]
     tensorboard: bool
+    start: StartingModel | None
 
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
         corpus, recipe = wildcards.corpus, wildcards.recipe
+        start = plan.runs.named(corpus, recipe).start
         return {
             "training": plan.runs.named(corpus, recipe).settings.changed(),
             "pacing": vars(plan.runs.arm_pacing(corpus, recipe, wildcards.arm)),
             "trials": plan.runs.run_trials(corpus, recipe, wildcards.arm),
             "tensorboard": plan.settings.tensorboard,
+            "start": start and {**vars(start), "path": str(start.path)},
         }
 
     @classmethod
     def user_files(cls, plan: Plan, wildcards: Any) -> list[str]:
-        pacing = wildcards.arm.partition("_")[2]
-        return plan.runs.pacing_files(pacing) if pacing else []
+        return plan.runs.arm_files(wildcards.arm)
 
     def run(self) -> None:
         from gradatim.scoring.curriculum.shard_folder import ShardFolder
@@ -54,7 +65,7 @@ class TrainJob(Job):
         baseline = read_json(self.baseline) if self.baseline else None
         pacing = self.pacing.within(best_percent(self.trials) / 100) if self.trials else self.pacing
         identity = RunIdentity.of(
-            ShardFolder(self.shards), self.training, pacing, self.seed, baseline
+            ShardFolder(self.shards), self.training, pacing, self.seed, baseline, self.start
         )
         stored = stored_run(self.corpus, identity)
         if not stored.is_finished():
@@ -72,13 +83,14 @@ class TrainJob(Job):
                 self.baseline,
                 label,
                 board,
+                self.start,
             )
             stored.finish(RUN_FILES)
             discard_resume_files(stored.folder)
         link_run(stored, self.model.parent)
 
 
-class DecodeJob(Job):
+class DecodeJob(RunJob):
     model: Path
     shards: Path
     beam: int

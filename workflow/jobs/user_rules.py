@@ -26,6 +26,12 @@ class UserRules:
     def writes(self, path: str) -> bool:
         return any(rule.is_producer(path) for rule in self._rules)
 
+    def trainer_code(self, trainer: str) -> str:
+        """A digest of the code of the rules that write in this trainer's folders."""
+        folder = re.compile(rf"/runs/{re.escape(trainer)}-\{{")
+        names = [rule.name for rule in self._rules if any(map(folder.search, rule.output))]
+        return value_digest(list(map(_code_of, names)))
+
     def expire_if_changed(self, result: str) -> None:
         """Makes a rule's result older than its inputs if the rule's code, or code that it uses, changed.
 

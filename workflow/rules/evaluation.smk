@@ -36,7 +36,7 @@ rule test_set:
 
 rule translate_test:
     input:
-        model=paths.MODEL,
+        model=run_model,
         sources=paths.TEST_SOURCES,
         changes=changes(TranslateTestJob, paths.TEST_TRANSLATIONS),
     output:

@@ -19,6 +19,14 @@ def arm_shards(wildcards):
     return paths.SHARDS.format(corpus=wildcards.corpus, scorer=arm_scorer(wildcards.arm))
 
 
+def if_we_train(path):
+    """An input that takes a rule out of the running where a user's rules train."""
+    return checked(lambda w: path(w) if TrainJob.applies(plan, w) else LEFT_TO_ANOTHER)
+
+
+run_model = if_we_train(lambda w: paths.MODEL.format(**w))
+
+
 @checked
 def arm_baseline(wildcards):
     if not plan.runs.needs_baseline(wildcards.corpus, wildcards.recipe, wildcards.arm):
@@ -43,7 +51,7 @@ def run_needs(wildcards):
 
 rule train_curriculum:
     input:
-        shards=arm_shards,
+        shards=if_we_train(arm_shards),
         baseline=arm_baseline,
         trials=checked(lambda w: list(plan.runs.run_trials(w.corpus, w.recipe, w.arm).values())),
         changes=changes(TrainJob, paths.MODEL),
@@ -76,7 +84,7 @@ use rule train_curriculum as train_baseline with:
 
 rule decode_test:
     input:
-        model=paths.MODEL,
+        model=run_model,
         shards=arm_shards,
         changes=changes(DecodeJob, paths.TRANSLATIONS),
     output:

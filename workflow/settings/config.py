@@ -35,6 +35,7 @@ from gradatim.train.evaluation.settings import (
 from gradatim.train.presets import PRESETS, overridden
 from gradatim.train.settings import WIDEST_BEAM, TrainSettings
 from gradatim.workflow.settings.corpora import Corpus, Name, catalogue
+from gradatim.workflow.settings.training import CHOICES, Training, own_trainer
 
 
 def _distinct(values: list[Any]) -> list[Any]:
@@ -44,7 +45,7 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 
 def _checked_overrides(given: Any) -> Any:
-    refuse_unknown_keys(given, ["preset", *vars(TrainSettings())])
+    refuse_unknown_keys(given, [*CHOICES, *vars(TrainSettings())])
     return given or {}
 
 
@@ -146,25 +147,29 @@ class Settings(Section):
         for preset in {"tiny", *(corpus.preset for corpus in self.corpora.values())}:
             for variant in (None, *self.variants):
                 self.training(preset, variant)
+        if self.train.get("start_from") and self.subwords.model_fields_set:
+            raise ValueError("`train.start_from` brings its own subwords, so leave `subwords` out")
         return self
 
-    def training(
-        self, default_preset: str, variant: str | None = None
-    ) -> tuple[str, TrainSettings]:
+    def training(self, default_preset: str, variant: str | None = None) -> Training:
         """The preset in force, and its values under the user's, under the variant's."""
         if variant is not None and variant not in self.variants:
             raise InputError(
                 f"{unknown('variant', variant, self.variants)} Name it under `variants:`."
             )
-        layers = [dict(self.train), dict(self.variants[variant] if variant else {})]
-        preset = str(layers[1].pop("preset", layers[0].pop("preset", default_preset)))
+        written = [self.train, self.variants[variant] if variant else {}]
+        chosen, trainer = written[0] | written[1], own_trainer(written)
+        layers = [{key: each[key] for key in each if key not in CHOICES} for each in written]
+        preset, start = str(chosen.get("preset", default_preset)), chosen.get("start_from")
         if preset not in PRESETS:
             raise InputError(f"settings: {unknown('preset', preset, PRESETS)}")
         try:
             values = reduce(overridden, layers, vars(PRESETS[preset].train))
-            return preset, _TRAIN_SETTINGS.validate_python(values)
+            settings = _TRAIN_SETTINGS.validate_python(values)
         except ValidationError as error:
             raise _refusal(error, f"variants.{variant}" if variant else "train") from None
+        start = str(start) if start and not trainer else None
+        return Training(preset, settings, layers[0] | layers[1], trainer, start)
 
     def mirror_folder(self) -> Path | None:
         folder = self.mirror or os.environ.get("GRADATIM_MIRROR")

@@ -1,0 +1,1 @@
+train: {trainer: eole, steps: 3000, batch_tokens: 1000}
