@@ -1,5 +1,6 @@
 """What a workflow shows, on a terminal and through a pipe."""
 
+import io
 import os
 import pty
 import re
@@ -14,6 +15,7 @@ import yaml
 
 from gradatim.workflow.cli import run
 from gradatim.workflow.settings.config import load_settings
+from gradatim.workflow.terminal.display import Display, RunningJob
 from gradatim.workflow.terminal.job_log import JobLog
 
 RULES = r"""
@@ -100,3 +102,18 @@ def test_init_writes_examples_that_are_valid_settings_and_overwrites_nothing(fol
     assert "mine" in load_settings(yaml.safe_load(examples)).corpora
     config.write_text("seeds: [4]")
     assert "exists" in folder.call("init", succeeds=False) and config.read_text() == "seeds: [4]"
+
+
+def test_a_pipe_gets_the_first_line_of_each_phase_and_not_every_redrawing(tmp_path):
+    lines = [
+        "a baseline seed 1: 90 updates on CPU, in float32",
+        "a baseline seed 1: update 2/90, no dev BLEU yet, ETA 0:00:50",
+        "a baseline seed 1: update 9/90, no dev BLEU yet, ETA 0:00:40",
+        "scoring:   0%| 0/2 [00:00<?]",
+        "scoring:  50%| 1/2 [00:01<00:01]",
+    ]
+    (path := tmp_path / "job.log").write_text("\r".join(lines))
+    display = Display(shown := io.StringIO(), shows_progress=True)
+    display.start(1, RunningJob("rule", "job", JobLog(path, started=0), is_echoed=True))
+    display.refresh()
+    assert shown.getvalue().splitlines() == [*lines[:2], f"job: {lines[3]}"]

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
-from gradatim.workflow.terminal.job_log import JobLog, is_progress, names_its_run
+from gradatim.workflow.terminal.job_log import JobLog, is_progress, names_its_run, phase_of
 
 PLAIN_PROGRESS_SECONDS = 20
 
@@ -93,11 +93,12 @@ class Display:
     def _follow(self, job: RunningJob, has_ended: bool = False) -> None:
         for line in job.log.new_lines(has_ended):
             if is_progress(line):
+                is_new = phase_of(line) != phase_of(job.progress)
+                is_due = time.monotonic() > job.printed_at + PLAIN_PROGRESS_SECONDS
                 job.progress = line
-                if self._is_plain and time.monotonic() > job.printed_at + PLAIN_PROGRESS_SECONDS:
+                if self._is_plain and (is_new or is_due):
                     self.say(self.status(job))
-                    if " updates on " not in line:  # the first ETA soon follows this line
-                        job.printed_at = time.monotonic()
+                    job.printed_at = time.monotonic()
             elif job.is_echoed:
                 self.say(line)
 

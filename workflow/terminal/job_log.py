@@ -16,6 +16,11 @@ def is_progress(line: str) -> bool:
     return bool(_PROGRESS.search(line))
 
 
+def phase_of(progress: str) -> str:
+    """Returns a line's text before its first count, which stays the same as the work goes on."""
+    return re.split(r"(?:^|(?<=: )) *\d|(?<=: update) ", progress, maxsplit=1)[0]
+
+
 def names_its_run(line: str) -> bool:
     return bool(re.match(r"\S+ \S+ seed \d+: ", line))
 
