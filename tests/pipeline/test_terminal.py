@@ -73,6 +73,8 @@ def test_a_log_is_followed_across_half_written_lines_and_characters(tmp_path):
     assert log.new_lines() == ["one"]
     path.write_bytes(text)
     assert log.new_lines() == ["été"] and log.new_lines(has_ended=True) == ["rest"]
+    path.write_bytes(text + b"\r1/2 [00:01<00:07]Warning\n")
+    assert log.new_lines() == ["1/2 [00:01<00:07]", "Warning"]
 
 
 @pytest.mark.parametrize(

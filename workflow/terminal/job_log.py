@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 LAST_LINES, LONGEST_LINE = 20, 10_000
-# The lines of a training run, and any bar of tqdm's.
-_PROGRESS = re.compile(r": (update [\d,]+/|[\d,]+ updates on )|\[[\d:]+[<,]")
+_BAR_END = r"\[[\d:]+[<,][^\]\r\n]*\]"  # the times with which any bar of tqdm's ends
+_PROGRESS = re.compile(rf": (update [\d,]+/|[\d,]+ updates on )|{_BAR_END}")
 _CONTROL = re.compile(r"\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
@@ -34,8 +34,10 @@ class JobLog:
 
     def new_lines(self, has_ended: bool = False) -> list[str]:
         """Returns the lines written since the last call. Each redrawing of a bar is a line."""
-        *lines, rest = re.split("[\r\n]", self._unfinished + self._read(has_ended))
-        if has_ended or (is_progress(rest) and rest.rstrip().endswith("]")):
+        # A bar ends in no newline, so the next message would seem part of it.
+        text = re.sub(_BAR_END, "\\g<0>\n", self._unfinished + self._read(has_ended))
+        *lines, rest = re.split("[\r\n]", text)
+        if has_ended:
             lines, rest = [*lines, rest], ""
         self._unfinished = rest[-LONGEST_LINE:]
         lines = list(filter(None, (_CONTROL.sub("", line).rstrip() for line in lines)))
