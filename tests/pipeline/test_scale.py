@@ -130,9 +130,14 @@ def test_jobs_ask_for_more_on_a_larger_corpus(folder, configure):
         for job in plan.split("\nrule ")[1:]:
             line = job.partition("resources: ")[2].partition("\n")[0]
             found[job.partition(":")[0]] = dict(each.split("=") for each in line.split(", "))
+            found[job.partition(":")[0]]["priority"] = job.partition("priority: ")[2][:1]
         return found
 
     small, large = asked(1000), asked(45_000_000)
     assert all({"mem_mb", "runtime"} <= set(job) for job in small.values()) and len(small) > 8
+    before_any_run = ("score_rarity", "rank", "shards")
+    assert all(
+        small[rule]["priority"] > small["train_baseline"]["priority"] for rule in before_any_run
+    )
     assert int(large["rank"]["mem_mb"]) > 2 * int(small["rank"]["mem_mb"])
     assert (small["train_baseline"]["gpu"], small["score_rarity"]["gpu"]) == ("2", "0")

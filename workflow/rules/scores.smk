@@ -12,7 +12,8 @@ from gradatim.workflow.jobs.scores import (
     ShardsJob,
 )
 
-# Above training's, so that a scorer that cannot work says so before any run starts.
+# Above training's, so that a scorer that cannot work says so before any run starts. These jobs also take
+# every CPU, so once a baseline had started they would wait for the last one, and the curricula with them.
 SCORING_PRIORITY = 3
 
 
@@ -150,6 +151,7 @@ rule rank:
         scores=paths.SCORES,
     log:
         paths.log("rank-{scorer}"),
+    priority: SCORING_PRIORITY
     threads: machine.threads("sort")
     resources:
         **machine.resources("sort"),
@@ -191,6 +193,7 @@ rule shards:
         folder=directory(paths.SHARDS),
     log:
         paths.log("shards-{scorer}"),
+    priority: SCORING_PRIORITY
     threads: machine.threads("sort")
     resources:
         **machine.resources("sort"),
