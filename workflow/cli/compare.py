@@ -71,7 +71,13 @@ def compare(
         about,
         output,
         output.with_suffix(".json"),
+        f"{output.stem}_{_short_name(candidate[0])}_vs_{_short_name(baseline[0])}",
     )
+
+
+def _short_name(file: Path) -> str:
+    """With its folder, since each system's file may have the same name."""
+    return f"{file.parent.name[-30:]}/{file.name.removesuffix('.txt')[-30:]}".lstrip("/")
 
 
 def _check_seeds(baseline: list[Path], candidate: list[Path], first_look: int | None) -> None:

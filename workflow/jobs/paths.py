@@ -62,6 +62,9 @@ BASELINE_NUMBERS = REPORTS + "/{corpus}_baseline.json"
 INDEX_PAGE = REPORTS + "/index.html"
 INDEX_NUMBERS = REPORTS + "/index.json"
 INDEX_LOG = "data/index.log"
+PAPER_ITEM = REPORTS + "/{report}.{item}.{ending}"  # one table or chart of any page
+PAPER_NUMBERS = REPORTS + "/{report}.json"
+PAPER_LOG = "data/.paper-logs/{report}.{item}.{ending}.log"
 
 CONFIG, USER_RULES = "config.yaml", "rules.smk"
 # Scratch files of the workflow. Deleting them changes no result.
@@ -70,6 +73,7 @@ JOB_FILES = SCRATCH + "/jobs"
 CHANGE_STAMPS = SCRATCH + "/changes"
 DIGEST_CACHE = SCRATCH + "/digests"
 LOCKS = SCRATCH + "/locks"
+PAGES_LOCK = SCRATCH + "/pages.lock"
 
 
 def log(name: str) -> str:

@@ -13,46 +13,69 @@ if TYPE_CHECKING:
     from gradatim.workflow.jobs.plan import Plan
 
 
-class ExperimentReportJob(Job):
-    version = 3
-    incidental = frozenset({"arguments"})
+class PageJob(Job):
+    """Writes a page, and then brings the pages that link to it up to date."""
+
+    incidental = frozenset({"arguments", "grid", "has_corpus_page"})
+    corpus: str
     page: Path
     numbers: Path
-    experiment: Experiment
     arguments: list[str]
+    grid: list[Path]
+    has_corpus_page: bool  # false where a user's rule writes that file
 
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
         return {
-            "experiment": asdict(plan.reports.experiment(**wildcards)),
             "arguments": plan.arguments,
+            "grid": _grid(plan),
+            "has_corpus_page": CorpusReportJob.applies(plan, {"corpus": wildcards.corpus}),
         }
+
+    @property
+    def command(self) -> str:
+        return command_for(self.page, self.arguments)
+
+    def link_back(self, scorers: list[str], credits: Settings) -> None:
+        from gradatim.workflow.report import links
+
+        with links.taking_turns():
+            if self.has_corpus_page:
+                links.update_corpus_page(self.corpus, scorers, credits)
+            links.update_index(self.grid)
+
+
+class ExperimentReportJob(PageJob):
+    version = 4
+    experiment: Experiment
+
+    @classmethod
+    def settings(cls, plan: Plan, wildcards: Any) -> Settings:
+        experiment = asdict(plan.reports.experiment(**wildcards))
+        return super().settings(plan, wildcards) | {"experiment": experiment}
 
     def run(self) -> None:
         from gradatim.workflow.report import arms, experiment_page
 
         write = experiment_page.write_report if self.experiment.has_records else arms.write_report
-        write(self.experiment, command_for(self.page, self.arguments), self.page, self.numbers)
+        write(self.experiment, self.command, self.page, self.numbers)
+        self.link_back([self.experiment.scorer], self.experiment.credits)
 
 
-class ComparisonReportJob(Job):
-    incidental = frozenset({"arguments"})
-    page: Path
-    numbers: Path
+class ComparisonReportJob(PageJob):
+    version = 2
     compared: Comparison
-    arguments: list[str]
 
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
-        return {
-            "compared": asdict(plan.reports.comparison(**wildcards)),
-            "arguments": plan.arguments,
-        }
+        compared = asdict(plan.reports.comparison(**wildcards))
+        return super().settings(plan, wildcards) | {"compared": compared}
 
     def run(self) -> None:
         from gradatim.workflow.report.arms import write_report
 
-        write_report(self.compared, command_for(self.page, self.arguments), self.page, self.numbers)
+        write_report(self.compared, self.command, self.page, self.numbers)
+        self.link_back([], self.compared.credits)
 
 
 class BaselineReportJob(Job):
@@ -77,9 +100,12 @@ class BaselineReportJob(Job):
 
 
 class CorpusReportJob(Job):
+    version = 2
+    incidental = frozenset({"grid"})
     corpus: str
     page: Path
     numbers: Path
+    grid: list[Path]
     scorers: list[str]
     credits: Settings
 
@@ -90,23 +116,31 @@ class CorpusReportJob(Job):
 
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
-        return {"scorers": plan.settings.table, "credits": plan.corpora.credits(wildcards.corpus)}
+        return {
+            "scorers": plan.settings.table,
+            "credits": plan.corpora.credits(wildcards.corpus),
+            "grid": _grid(plan),
+        }
 
     def run(self) -> None:
-        from gradatim.workflow.report.corpus_page import write_report
+        from gradatim.workflow.report import corpus_page, links
 
-        write_report(self.corpus, self.scorers, self.credits, self.page, self.numbers)
+        with links.taking_turns():
+            corpus_page.write_report(
+                self.corpus, self.scorers, self.credits, self.page, self.numbers
+            )
+            links.update_index(self.grid)
 
 
 class IndexReportJob(Job):
-    version = 2
+    version = 3
     page: Path
     numbers: Path
-    reports: list[Path]
+    grid: list[Path]
 
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
-        return {"reports": plan.runs.indexed_reports()}
+        return {"grid": _grid(plan)}
 
     @classmethod
     def user_files(cls, plan: Plan, wildcards: Any) -> list[str]:
@@ -122,6 +156,28 @@ class IndexReportJob(Job):
         return [*plan.runs.indexed_reports(), *tables]
 
     def run(self) -> None:
-        from gradatim.workflow.report.index_page import write_report
+        from gradatim.workflow.report import index_page, links
 
-        write_report(self.reports, self.page, self.numbers)
+        with links.taking_turns():
+            index_page.write_report(self.grid, self.page, self.numbers)
+
+
+class PaperItemJob(Job):
+    """One table or chart of a page, as a file for a paper."""
+
+    numbers: Path
+    item: str
+    file: Path
+
+    @classmethod
+    def applies(cls, plan: Plan, wildcards: Any) -> bool:
+        return not plan.user_rules.writes(paths.PAPER_ITEM.format(**wildcards))
+
+    def run(self) -> None:
+        from gradatim.workflow.report.paper import write_item
+
+        write_item(self.numbers, self.item, self.file)
+
+
+def _grid(plan: Plan) -> list[str]:
+    return plan.runs.grid_reports() if plan.settings.grid else []

@@ -12,6 +12,7 @@ from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.experiment import Comparison
 from gradatim.workflow.jobs.looks import ask_for_seeds
 from gradatim.workflow.report import comparison_page, corpus_data
+from gradatim.workflow.report.built_pages import name_of
 from gradatim.workflow.report.line_files import fitted, read_lines, read_scores
 from gradatim.workflow.report.page import Json
 from gradatim.workflow.report.runs import best_dev_bleu, check_comparable, read_arms
@@ -34,16 +35,14 @@ def write_report(compared: Comparison, command: str, page: Path, numbers: Path) 
     found, question = evaluations(compared, languages[1]), question_of(compared, command, records)
     main, controls = found[compared.tests[0]], list(compared.folders)[2:]
     about["controls"] = {arm: verdict_of(main, question, arm) for arm in controls}
-    apply_sequential_rule(
-        compared, comparison_page.write_report(found, question, about, page, numbers)
-    )
+    report = comparison_page.write_report(found, question, about, page, numbers, name_of(page))
+    apply_sequential_rule(compared, report)
 
 
 def about_arms(compared: Comparison, records: Sequence[Json]) -> Json:
-    corpus = corpus_data.about_corpus(compared.corpus, compared.credits)
     best = {each["folder"]: best_dev_bleu(each) for each in records if each.get("curve")}
     return {
-        "corpus": {**corpus, "sha256": corpus_data.digests(compared.corpus)},
+        "corpus": corpus_data.about_corpus(compared.corpus, compared.credits),
         **{key: getattr(compared, key) for key in ("scorer", "pacing", "against", "variant")},
         "trainer": compared.trainer,
         "runs": records,

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gradatim.train.evaluation.comparison import BLEU, Evaluation
-from gradatim.workflow.report import breakdowns, charts
-from gradatim.workflow.report.page import Charts, Json, write_page
+from gradatim.workflow.report import breakdowns
+from gradatim.workflow.report.drawing import charts
+from gradatim.workflow.report.page import Json, Page
 from gradatim.workflow.report.translations import translations
+from gradatim.workflow.report.verdict_views import verdict_charts, verdict_tables
 from gradatim.workflow.report.verdicts import Question, summary, verdicts
 
 
@@ -17,10 +19,12 @@ def write_report(
     about: Json,
     page: Path,
     numbers: Path,
+    name: str,
 ) -> Json:
     """`about` has at least the `title`, the `languages` and the `files` that were read."""
     main = next(iter(evaluations.values()))
     report = {
+        "kind": "comparison",
         **about,
         **verdicts(evaluations, question),
         "breakdowns": {"length": breakdowns.by_length(main, main.scored[BLEU].statistics[0, :, 1])},
@@ -28,15 +32,15 @@ def write_report(
             main, question.baseline, question.candidate, question.seeds[0]
         ),
     }
-    write_page("comparison_page", report, comparison_charts(report), page, numbers)
+    page_of(report).write(page, numbers, name)
     print(f"{page}: {summary(report)}", file=sys.stderr)
     return report
 
 
-def comparison_charts(report: Json) -> Charts:
-    colours = dict(zip(report["arms"].values(), (charts.GREY, charts.BLUE), strict=True))
-    rows = [row for row in report["breakdowns"]["length"] if row["arm"] in colours]
-    bleu = "bleu", "Test BLEU"
-    return {
-        "by-length": {"": charts.grouped_bars(rows, "Reference tokens", bleu, "sentences", colours)}
-    }
+def page_of(report: Json) -> Page:
+    styles = dict(zip(report["arms"].values(), (charts.GREY, charts.BLUE), strict=True))
+    rows, bleu = report["breakdowns"]["length"], ("bleu", "Test BLEU")
+    by_length = charts.grouped_bars(rows, "Reference tokens", bleu, "sentences", styles)
+    return Page(
+        report, verdict_tables(report), verdict_charts(report) | {"by-length": {"": by_length}}
+    )

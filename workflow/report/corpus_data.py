@@ -1,6 +1,7 @@
 """What the pages read from a corpus's folder. Of a large corpus they read a sample."""
 
 import hashlib
+from functools import cache
 from pathlib import Path
 
 import polars as pl
@@ -18,9 +19,16 @@ EXAMPLE_PAIRS = 4
 def about_corpus(name: str, credits: Json) -> Json:
     summary = read_json(Path(paths.SUMMARY.format(corpus=name)))
     del summary["format"]
-    return {"name": name, **credits, **summary}
+    return {"name": name, **credits, **summary, "sha256": digests(name)}
 
 
+def is_current(corpus: Json) -> bool:
+    """Whether a report's `corpus` is still what the corpus's tables hold."""
+    today = digests(corpus["name"])
+    return "sha256" in corpus and today.items() <= corpus["sha256"].items()
+
+
+@cache
 def digests(corpus: str) -> dict[str, str]:
     """The SHA-256 of each of the corpus's tables that exists, by file name."""
     found = {}

@@ -2,31 +2,34 @@
 
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from gradatim.scoring.correlation import spearman
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.text.word_counts import count_words
 from gradatim.workflow.jobs import paths
-from gradatim.workflow.report import charts, corpus_data
+from gradatim.workflow.report import corpus_data, pair_tables
+from gradatim.workflow.report.built_pages import experiment_names
+from gradatim.workflow.report.distribution import distribution
+from gradatim.workflow.report.drawing.charts import histogram
+from gradatim.workflow.report.drawing.svg import Charts
 from gradatim.workflow.report.near_duplicates import near_duplicate_summary
-from gradatim.workflow.report.page import Charts, Json, write_page
+from gradatim.workflow.report.page import Json, Page
 from gradatim.workflow.report.rejected import rejected_groups
 from gradatim.workflow.report.score_summary import QUANTILES
+from gradatim.workflow.report.tables.table import Column, Table, Tables, number
 
-BINS = 40
-# A histogram's last bar takes in this share of the pairs, so that one outlier cannot flatten it.
-TAIL = 0.001
 LIKE_LENGTH = 0.85
 
 
-def write_report(corpus: str, scorers: list[str], credits: Json, page: Path, numbers: Path) -> None:
-    report = gather(corpus, scorers, credits)
-    write_page("corpus_page", report, corpus_charts(report), page, numbers)
+def write_report(
+    corpus: str, scorers: list[str], credits: Json, page: Path, numbers: Path, is_whole: bool = True
+) -> None:
+    """A page that is not whole does without near-duplicates, which an experiment never looks for."""
+    page_of(gather(corpus, scorers, credits, is_whole)).write(page, numbers, corpus)
 
 
-def gather(name: str, scorers: list[str], credits: Json) -> Json:
+def gather(name: str, scorers: list[str], credits: Json, is_whole: bool) -> Json:
     corpus = corpus_data.about_corpus(name, credits)
     pairs = corpus["kept"]["train"]
     text = corpus_data.sample_of(Path(paths.TRAIN.format(corpus=name)), pairs, *SIDES)
@@ -37,16 +40,16 @@ def gather(name: str, scorers: list[str], credits: Json) -> Json:
         .alias(scorer)
         for scorer in scorers
     )
-    correlations = spearman(scores.hstack(lengths), scorers)
+    correlations = spearman(scores.hstack(lengths), scorers) if scorers else {}
+    tables = (Path(each.format(corpus=name)) for each in (paths.NEAR_DUPLICATES, paths.TRAIN))
     return {
+        "kind": "corpus",
         "corpus": corpus,
         "sampled_pairs": len(text),
         "rejected": rejected_groups(
             Path(paths.REJECTED.format(corpus=name)), corpus["rejected"], corpus["read"]
         ),
-        "near_duplicates": near_duplicate_summary(
-            Path(paths.NEAR_DUPLICATES.format(corpus=name)), Path(paths.TRAIN.format(corpus=name))
-        ),
+        "near_duplicates": near_duplicate_summary(*tables) if is_whole else None,
         "lengths": {column.name: distribution(column) for column in lengths},
         "correlations": correlations,
         "scorers": {
@@ -66,28 +69,38 @@ def _like_length(correlations: dict[str, float | None], lengths: list[str]) -> f
     return closest if abs(closest) >= LIKE_LENGTH else None
 
 
-def distribution(column: pl.Series) -> Json:
-    values = column.cast(pl.Float64).to_numpy()
-    low, high = np.quantile(values, [TAIL, 1 - TAIL], method="nearest")
-    width = (high - low) / BINS or 1.0
-    # Bars that each hold the same number of whole values.
-    width = np.ceil(width) if (values == values.round()).all() else width
-    counts = np.bincount(((values.clip(low, high) - low) // width).astype(np.intp))
+def page_of(report: Json) -> Page:
+    links = {"experiments": experiment_names(report["corpus"]["name"])}
+    return Page(report, _tables(report), _charts(report), links)
+
+
+def _tables(report: Json) -> Tables:
+    languages, scorers = report["corpus"]["languages"], report["scorers"]
+    patterns = report["near_duplicates"]["patterns"] if report["near_duplicates"] else []
+    quantiles = [
+        [name, each["mean"], *each["quantiles"].values()]
+        for name, each in (report["lengths"] | scorers).items()
+    ]
+    correlations = [[name, *row.values()] for name, row in report["correlations"].items()]
     return {
-        "mean": float(values.mean()),
-        "quantiles": {name: float(np.quantile(values, at)) for name, at in QUANTILES.items()},
-        "bins": [
-            {"start": low + at * width, "end": low + (at + 1) * width, "share": count / len(values)}
-            for at, count in enumerate(counts.tolist())
-        ],
+        **pair_tables.rejected_tables(report["rejected"], languages),
+        **pair_tables.pattern_tables(patterns, languages),
+        "quantiles": Table([Column("Measure"), *map(number, ["mean", *QUANTILES])], quantiles),
+        "correlations": Table(
+            [Column("Scorer"), *map(number, [*scorers, *report["lengths"]])], correlations
+        ),
+        **{
+            f"examples-{name}": pair_tables.easy_and_hard(each["examples"], languages)
+            for name, each in scorers.items()
+        },
     }
 
 
-def corpus_charts(report: Json) -> Charts:
+def _charts(report: Json) -> Charts:
     found = {
-        f"length-{name.split()[0]}": charts.histogram(side["bins"], name.capitalize())
+        f"length-{name.split()[0]}": histogram(side["bins"], name.capitalize())
         for name, side in report["lengths"].items()
     }
     for name, scorer in report["scorers"].items():
-        found[f"score-{name}"] = charts.histogram(scorer["bins"], f"Difficulty by {name}")
+        found[f"score-{name}"] = histogram(scorer["bins"], f"Difficulty by {name}")
     return {name: {"": chart} for name, chart in found.items()}

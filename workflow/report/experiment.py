@@ -15,6 +15,7 @@ from gradatim.workflow.jobs.cut_trials import trial_results
 from gradatim.workflow.jobs.experiment import Experiment
 from gradatim.workflow.report import breakdowns, corpus_data, timing, word_accuracy
 from gradatim.workflow.report.arms import about_arms, evaluations, question_of
+from gradatim.workflow.report.attention import with_attention
 from gradatim.workflow.report.page import Json
 from gradatim.workflow.report.runs import (
     BUDGET_KEYS,
@@ -57,7 +58,11 @@ def gather(experiment: Experiment, command: str) -> Json:
     question = question_of(experiment, command, records)
     targets = corpus_data.sample_of(train, corpus["kept"]["train"], "target")
     lengths = count_words(pl.Series(evaluation.test.sources))
+    shown = translations(evaluation, "baseline", "curriculum", experiment.seeds[0])
+    firsts = {arm: arms[arm][0] for arm in ("baseline", "curriculum")}
+    models = {arm: run.model for arm, run in firsts.items()}
     return {
+        "kind": "experiment",
         **about,
         **verdicts(found, question),
         "scorer_settings": corpus_data.scorer_settings(name, scorer),
@@ -79,8 +84,8 @@ def gather(experiment: Experiment, command: str) -> Json:
             "frequency_pairs": len(targets),
         },
         "examples": corpus_data.examples(name, scorer),
-        "translations": translations(evaluation, "baseline", "curriculum", experiment.seeds[0]),
-        "attention": {arm: arms[arm][0].attention for arm in ("baseline", "curriculum")},
+        "translations": shown | {"losses": with_attention(shown["losses"], models)},
+        "attention": {arm: run.attention for arm, run in firsts.items()},
         "versions": {
             "python": platform.python_version(),
             **{package: version(package) for package in PACKAGES},

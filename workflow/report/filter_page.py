@@ -7,13 +7,16 @@ import polars as pl
 
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.storage.tables import read_table
-from gradatim.workflow.report import charts
+from gradatim.workflow.report import pair_tables
 from gradatim.workflow.report.corpus_data import shortened
-from gradatim.workflow.report.corpus_page import distribution
-from gradatim.workflow.report.page import Json, write_page
+from gradatim.workflow.report.distribution import distribution
+from gradatim.workflow.report.drawing.charts import histogram
+from gradatim.workflow.report.page import Json, Page
 from gradatim.workflow.report.rejected import rejected_groups
+from gradatim.workflow.report.tables.table import COUNT, Column, Table, number, sides
 
 PAIRS_EACH_SIDE = 8
+DIFFICULTY = number("Difficulty", ".3f")
 OTHER_PERCENTS = (99, 95, 90, 80, 70, 60, 50, 30)
 
 
@@ -45,6 +48,7 @@ def write_report(
         verdicts["reason"].drop_nulls().value_counts(sort=True).rows()
     )
     report = {
+        "kind": "filter",
         **about,
         "corpus": {key: summary[key] for key in ("languages", "read", "inputs", "warnings")},
         "scored": len(order),
@@ -55,5 +59,28 @@ def write_report(
         "first_rejected": pairs_ranked(within_cut, within_cut + PAIRS_EACH_SIDE),
         "other_cuts": [other_cut(percent) for percent in OTHER_PERCENTS],
     }
-    histogram = charts.histogram(report["difficulty"]["bins"], "Difficulty")
-    write_page("filter_page", report, {"difficulty": {"": histogram}}, page, numbers)
+    page_of(report).write(page, numbers, f"{page.resolve().parent.name}_{about['files'][0]}")
+
+
+def page_of(report: Json) -> Page:
+    languages = report["corpus"]["languages"]
+
+    def near_the_cut(pairs: list[Json]) -> Table:
+        rows = [[*pair_tables.text_of(pair), pair["line"], pair["difficulty"]] for pair in pairs]
+        return Table([*sides(languages), number("Line", COUNT), DIFFICULTY], rows)
+
+    cuts = [
+        [f"{cut['percent']}%", *pair_tables.text_of(worst), cut["pairs"], worst["difficulty"]]
+        for cut in report["other_cuts"]
+        for worst in [cut["last_kept"]]
+    ]
+    columns = [Column("Keep"), *sides(languages), number("Pairs kept", COUNT), DIFFICULTY]
+    tables = {
+        "last-kept": near_the_cut(report["last_kept"]),
+        "first-rejected": near_the_cut(report["first_rejected"]),
+        "other-cuts": Table(columns, cuts),
+        **pair_tables.rejected_tables(report["rejected"], languages),
+        **pair_tables.pattern_tables(report["near_duplicates"]["patterns"], languages),
+    }
+    chart = histogram(report["difficulty"]["bins"], DIFFICULTY.title, report["cut"])
+    return Page(report, tables, {"difficulty": {"": chart}})

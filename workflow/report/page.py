@@ -1,5 +1,8 @@
 """Writes a self-contained page, and beside it the JSON that holds its numbers."""
 
+import re
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,21 +10,40 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gradatim.scoring.storage.files import write_json, write_text
 from gradatim.workflow.durations import duration
+from gradatim.workflow.report.drawing.svg import Charts, view_name
+from gradatim.workflow.report.tables.latex import latex
+from gradatim.workflow.report.tables.table import COUNT, FIXED, PERCENT, SIGNED, Tables, spelled
 
 Json = dict[str, Any]
 SHOWN_CHARACTERS = 600  # of a sentence
-# By the id of its element, a chart's views. The reader chooses among several.
-Charts = dict[str, dict[str, Json]]
+TEMPLATES = Path(__file__).with_name("templates")
 
 
-def write_page(template: str, report: Json, charts: Charts, page: Path, numbers: Path) -> None:
-    write_json(numbers, report)
-    write_text(page, render(template, report, charts))
+@dataclass(frozen=True)
+class Page:
+    """A report, whose `kind` names its template, with the tables and charts that are made from it."""
+
+    report: Json
+    tables: Tables
+    charts: Charts
+    more: Json = field(default_factory=dict)  # for the template, and not for the JSON
+
+    def write(self, page: Path, numbers: Path, name: str) -> None:
+        write_json(numbers, self.report)
+        write_text(page, self.html(name))
+
+    def html(self, name: str) -> str:
+        """The files that its buttons save are called after `name`."""
+        template = _environment().get_template(f"{self.report['kind']}.html.j2")
+        stem = re.sub(r"[^\w-]+", "_", name).strip("_")
+        return template.render(
+            self.report | self.more, tables=self.tables, charts=self.charts, stem=stem
+        )
 
 
-def render(template: str, report: Json, charts: Charts) -> str:
+def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         optimized=False,  # a template is rendered once, so compiling it is the cost
         undefined=StrictUndefined,
@@ -29,12 +51,7 @@ def render(template: str, report: Json, charts: Charts) -> str:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    for name, form in {"count": ",.0f", "fixed": ".2f", "signed": "+.2f", "percent": ".1%"}.items():
-        environment.filters[name] = lambda number, form=form: _number(number, form)
-    environment.filters["fine"] = lambda number, sign=False: _number(number, "+" * sign + ".4f")
-    environment.filters["duration"] = duration
-    return environment.get_template(f"{template}.html.j2").render(**report, charts=charts)
-
-
-def _number(number: float | None, form: str) -> str:
-    return "–" if number is None else format(number, form).replace("-", "−")
+    forms = {"count": COUNT, "fixed": FIXED, "signed": SIGNED, "percent": PERCENT}
+    environment.filters |= {name: partial(spelled, form=form) for name, form in forms.items()}
+    environment.filters |= {"duration": duration, "latex": latex, "view_name": view_name}
+    return environment

@@ -10,6 +10,7 @@ from gradatim.scoring.errors import InputError
 from gradatim.scoring.storage.files import read_json
 from gradatim.scoring.storage.tables import read_table
 from gradatim.train.settings import TrainSettings
+from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.experiment import Folders
 from gradatim.workflow.jobs.stored_runs import linked_from
 from gradatim.workflow.report.page import Json
@@ -49,6 +50,10 @@ class FinishedRun:
             },
             attention,
         )
+
+    @property
+    def model(self) -> Path:
+        return Path(self.record["folder"], Path(paths.MODEL).name)
 
     def served(self) -> list[Json]:
         """served.parquet, thinned for drawing. Each point is a stretch of updates, up to its `step`."""

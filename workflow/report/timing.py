@@ -40,8 +40,8 @@ def time_to_baseline(arms: Arms, scoring: float | None) -> Json:
             {
                 "seed": plain.record["seed"],
                 "dev_bleu": goal,
-                "baseline": _reach(plain.record["curve"], goal, 0),
-                "curriculum": _reach(paced.record["curve"], goal, scoring or 0),
+                "baseline": reach(plain.record["curve"], goal, 0),
+                "curriculum": reach(paced.record["curve"], goal, charge("curriculum", scoring)),
             }
         )
     reached = sum(seed["curriculum"] is not None for seed in seeds)
@@ -54,7 +54,13 @@ def time_to_baseline(arms: Arms, scoring: float | None) -> Json:
     return {"seeds": seeds, "reached": reached, "relative": ratios, "scoring_seconds": scoring}
 
 
-def _reach(curve: list[Json], goal: float, scoring: float) -> Json | None:
+def charge(arm: str, scoring: float | None) -> float:
+    """The seconds of scoring that an arm's runs are charged."""
+    return 0 if arm in ("baseline", "random") else scoring or 0
+
+
+def reach(curve: list[Json], goal: float, scoring: float) -> Json | None:
+    """When a run first reached a dev BLEU, in each unit; None if it never did."""
     scores = [point["dev_bleu"] for point in curve]
     times = {unit: first_reach([point[unit] for point in curve], scores, goal) for unit in UNITS}
     seconds = times["seconds"]
@@ -117,9 +123,9 @@ def by_budget(budgets: dict[float, Arms], scoring: float | None) -> list[Json]:
                 key: run.record[key]
                 for key in ("arm", "seed", "steps", "test_bleu", "folder", "stored")
             },
-            "seconds_with_scoring": run.record["train_seconds"] + charge,
+            "seconds_with_scoring": run.record["train_seconds"] + charge(arm, scoring),
         }
         for share, arms in budgets.items()
-        for arm, charge in {"baseline": 0, "curriculum": scoring or 0}.items()
+        for arm in ("baseline", "curriculum")
         for run in arms[arm]
     ]

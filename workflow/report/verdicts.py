@@ -33,6 +33,7 @@ def verdicts(evaluations: Mapping[str, Evaluation], question: Question) -> Json:
     return {
         "arms": {"baseline": question.baseline, "candidate": question.candidate},
         "seeds": question.seeds,
+        "command": question.command,
         "verdict": {
             **verdict_of(main, question, question.candidate),
             "first_look": question.first_look,

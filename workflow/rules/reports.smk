@@ -6,9 +6,10 @@ from gradatim.workflow.jobs.reports import (
     CorpusReportJob,
     ExperimentReportJob,
     IndexReportJob,
+    PaperItemJob,
 )
 
-CORPUS_DATA = [paths.TRAIN, paths.DEV, paths.TEST, paths.SUMMARY]
+CORPUS_DATA = [paths.TRAIN, paths.DEV, paths.TEST, paths.REJECTED, paths.SUMMARY]
 EXPERIMENT_DATA = [*CORPUS_DATA, paths.SCORES, paths.SHARDS]
 
 
@@ -36,6 +37,11 @@ def corpus_page_inputs(wildcards):
         [paths.TRAIN, paths.REJECTED, paths.SUMMARY, paths.NEAR_DUPLICATES], **wildcards
     )
     return [*tables, *plan.scorers.table_columns(wildcards.corpus).values()]
+
+
+def paper_numbers(wildcards):
+    is_ours = PaperItemJob.applies(plan, wildcards)
+    return paths.PAPER_NUMBERS.format(**wildcards) if is_ours else LEFT_TO_ANOTHER
 
 
 rule experiment_report:
@@ -151,7 +157,7 @@ rule corpus_report:
 
 rule index_report:
     input:
-        grid=lambda w: plan.runs.grid_reports(),
+        reports=lambda w: plan.runs.grid_reports(),
         changes=changes(IndexReportJob, paths.INDEX_PAGE),
     output:
         page=paths.INDEX_PAGE,
@@ -162,5 +168,25 @@ rule index_report:
         **machine.resources("small"),
     params:
         job=job(IndexReportJob),
+    shell:
+        RUN_JOB
+
+
+rule paper_item:
+    input:
+        numbers=paper_numbers,
+        changes=changes(PaperItemJob, paths.PAPER_ITEM),
+    output:
+        file=paths.PAPER_ITEM,
+    log:
+        paths.PAPER_LOG,
+    wildcard_constraints:
+        report="[A-Za-z0-9_/-]+",
+        item="[A-Za-z0-9_-]+",
+        ending="tex|csv|svg|pdf",
+    resources:
+        **machine.resources("small"),
+    params:
+        job=job(PaperItemJob),
     shell:
         RUN_JOB

@@ -1,0 +1,1 @@
+"""Draws charts as SVG, the same for a page and for a paper."""
