@@ -100,4 +100,4 @@ def time_to_goal(report: Json, goal: float) -> Table:
         )
         updates = (spelled(each["step"], COUNT) if each else NEVER for each in seeds)
         rows.append([arm, *means, " · ".join(updates)])
-    return Table([ARM, *COSTS.values(), Column("Updates, by seed", "text")], rows)
+    return Table([ARM, *COSTS.values(), Column("Updates, by seed")], rows)
