@@ -111,5 +111,9 @@ def _of_losses(losses: list[Json]) -> Charts:
 
 
 def _axes(sentence: Json, kind: str) -> tuple[Axis, Axis]:
-    _, queries, keys = ATTENTION[kind]
-    return Axis(PIECES[queries], sentence[queries]), Axis(PIECES[keys], sentence[keys])
+    # Few fonts have SentencePiece's mark for the start of a word.
+    queries, keys = (
+        Axis(PIECES[side], [piece.replace("▁", "_") for piece in sentence[side]])
+        for side in ATTENTION[kind][1:]
+    )
+    return queries, keys

@@ -23,7 +23,7 @@ METRICS = {
     "test_bleu": number("BLEU"),
     "test_chrf": number("chrF"),
     "test_loss": number("Loss"),
-    "test_perplexity": number("Perplexity"),
+    "test_perplexity": number("PPL"),
     "forced_accuracy": number("Accuracy, forced", PERCENT),
     "generated_accuracy": number("Accuracy, generated", PERCENT),
 }

@@ -17,7 +17,10 @@ from gradatim.workflow.report.tables.table import (
 )
 
 OUTCOME = Column("Verdict", "outcome")
-DIFFERENCE = [number(title, SIGNED) for title in ("Difference", "Interval from", "Interval to")]
+DIFFERENCE = [
+    number("Difference", SIGNED),
+    *(Column(f"CI {end}", "number", SIGNED, joins_previous=True) for end in ("low", "high")),
+]
 OWN_METRIC = ".4f"  # such a metric is often from 0 to 1
 
 
@@ -27,17 +30,18 @@ def difference_cells(verdict: Json) -> list[Any]:
 
 def verdict_tables(report: Json) -> Tables:
     arms = list(report["arms"].values())
+    scored = [number(arm if "_" in arm else arm.capitalize()) for arm in arms]
     rows = [
         [name, metric, each["verdict"]["outcome"], *_scores(each["verdict"], metric)]
         for name, test in report["tests"].items()
         for metric, each in test["metrics"].items()
     ]
-    columns = [Column("Test set"), Column("Metric"), OUTCOME, *map(number, arms), *DIFFERENCE]
+    columns = [Column("Test set"), Column("Metric"), OUTCOME, *scored, *DIFFERENCE]
     tables = {"verdicts": Table(columns, rows)}
     if len(report["seeds"]) > 1:
         scores = next(iter(report["tests"].values()))["metrics"][BLEU]["scores"]
         by_seed = report["seeds"], *map(scores.get, arms), report["verdict"]["differences"]
-        columns = [Column("Seed"), *map(number, arms), DIFFERENCE[0]]
+        columns = [Column("Seed"), *scored, DIFFERENCE[0]]
         tables["seeds"] = Table(columns, list(zip(*by_seed, strict=True)))
     if report.get("controls"):
         verdicts = {arms[1]: report["verdict"], **report["controls"]}

@@ -15,7 +15,7 @@ def text_width(text: str) -> float:
     """An estimate in pixels, on the high side."""
 
     def ems(letter: str) -> float:
-        is_wide = letter in "mwMW▁%@" or east_asian_width(letter) in "WF"
+        is_wide = letter in "mwMW%@" or east_asian_width(letter) in "WF"
         return 1 if is_wide else 0.75 if letter.isupper() else 0.56
 
     return FONT_SIZE * sum(map(ems, text))

@@ -4,40 +4,56 @@ Headings and sentences wrap. A table that is still too wide is set in parts, whi
 its rows, and so is one that is too long for a page. Widths are estimates, in digits of the table's font.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from textwrap import wrap
 from unicodedata import east_asian_width
 
 from gradatim.workflow.report.tables.latex_text import OTHER_SCRIPT, latex_text
 from gradatim.workflow.report.tables.table import Column, Table
 
-# An article's text is at least this wide and long in \footnotesize, at 10, 11 and 12 points.
-PAGE_WIDTH, PAGE_LINES = 76, 36
+# By font size, the least width of an article's text at 10, 11 and 12 points.
+PAGE_WIDTHS = {"footnotesize": 76, "scriptsize": 84}
+PAGE_LINES = 36
 PADDING = 1.6  # around a column
 # The least that a column is squeezed to, before the table is set in parts.
 NARROWEST = {"name": 14, "outcome": 13, "text": 18}
 HEADING_LETTERS = 10  # on a line, unless the column is wider anyway
-_START = (
-    r"\begingroup\footnotesize\setlength{\tabcolsep}{0.4em}",
-    "% With \\usepackage{booktabs}, it has that package's rules.",
-    "".join(rf"\providecommand{{\{each}rule}}{{\hline}}" for each in ("top", "mid", "bottom")),
+# Of Computer Modern, rounded up.
+_LETTER_WIDTHS = {
+    letter: width
+    for letters, width in {
+        ".,:;'ijl": 0.56,
+        " -fI": 0.72,
+        "cerstz": 0.9,
+        "0123456789ago": 1,
+        "mw%+−&#@=<>": 1.67,
+        "MW—…©®": 2.3,
+    }.items()
+    for letter in letters
+}
+BOLD = 1.2  # times as wide
+_RULES = "% With \\usepackage{booktabs}, it has that package's rules.\n" + "".join(
+    rf"\providecommand{{\{each}rule}}{{\hline}}" for each in ("top", "mid", "bottom")
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Column:
     about: Column
     cells: list[str]
+    bold: Collection[int]
 
     @property
     def heading(self) -> list[str]:
         letters = max([HEADING_LETTERS, *map(len, self.cells)])
-        return wrap(self.about.title, min(letters, 2 * HEADING_LETTERS), break_long_words=True)
+        return wrap(self.about.title, min(letters, 2 * HEADING_LETTERS))
 
-    @property
+    @cached_property
     def width(self) -> float:
-        return max(map(_width, [*self.heading, *self.cells]), default=0)
+        bold = (BOLD * _width(self.cells[row]) for row in self.bold)
+        return max([0, *map(_width, [*self.heading, *self.cells]), *bold])
 
     @property
     def least_width(self) -> float:
@@ -46,29 +62,37 @@ class _Column:
 
 def latex(table: Table) -> str:
     cells = table.cells()
-    columns = [_Column(each, [row[at] for row in cells]) for at, each in enumerate(table.columns)]
-    parts = (tabular for some in _side_by_side(columns) for tabular in _tabulars(some, table))
-    body = "\n\\par\\medskip\n".join(parts)
-    start = [*_START, *([OTHER_SCRIPT] if r"\othertext" in body else [])]
+    columns = [_Column(each, [row[at] for row in cells], table.bold) for at, each in enumerate(table.columns)]
+    size = min(PAGE_WIDTHS, key=lambda size: len(list(_side_by_side(columns, PAGE_WIDTHS[size]))))
+    body = "\n\\par\\medskip\n".join(
+        tabular
+        for some in _side_by_side(columns, PAGE_WIDTHS[size])
+        for tabular in _tabulars(some, table, PAGE_WIDTHS[size])
+    )
+    start = [rf"\begingroup\{size}\setlength{{\tabcolsep}}{{0.4em}}", _RULES]
+    start += [OTHER_SCRIPT] if r"\othertext" in body else []
     return "\n".join([*start, body, "\\par\\endgroup\n"])
 
 
-def _side_by_side(columns: list[_Column]) -> Iterator[list[_Column]]:
+def _side_by_side(columns: list[_Column], page_width: int) -> Iterator[list[_Column]]:
     """Yields as many columns as fit across the page, and then the next, always with the names."""
     names = [each for each in columns if each.about.kind == "name"]
-    part = list(names)
-    for column in (each for each in columns if each.about.kind != "name"):
-        needed = sum(each.least_width + PADDING for each in (*part, column))
-        if needed > PAGE_WIDTH and len(part) > len(names):
+    groups: list[list[_Column]] = []
+    for column in (each for each in columns if each not in names):
+        groups.append([*(groups.pop() if column.about.joins_previous else []), column])
+    part = names
+    for group in groups:
+        needed = sum(each.least_width + PADDING for each in part + group)
+        if needed > page_width and part != names:
             yield sorted(part, key=columns.index)
-            part = list(names)
-        part.append(column)
+            part = names
+        part = part + group
     yield sorted(part, key=columns.index)
 
 
-def _wrapped_widths(columns: list[_Column]) -> list[float | None]:
+def _wrapped_widths(columns: list[_Column], page_width: int) -> list[float | None]:
     """Numbers take the room that they need. The widest other columns wrap, and share the rest."""
-    room = PAGE_WIDTH - PADDING * len(columns)
+    room = page_width - PADDING * len(columns)
     room -= sum(each.width for each in columns if each.about.kind == "number")
     others = sorted(each.width for each in columns if each.about.kind != "number")
     while others and others[0] <= room / len(others):
@@ -81,11 +105,11 @@ def _wrapped_widths(columns: list[_Column]) -> list[float | None]:
     ]
 
 
-def _tabulars(columns: list[_Column], table: Table) -> Iterator[str]:
-    widths = _wrapped_widths(columns)
+def _tabulars(columns: list[_Column], table: Table, page_width: int) -> Iterator[str]:
+    widths = _wrapped_widths(columns, page_width)
     letters = ["r" if each.about.kind == "number" else "l" for each in columns]
     layout = "".join(
-        rf"p{{{width / PAGE_WIDTH * 0.97:.3f}\linewidth}}" if width else letter
+        rf"p{{{width / page_width:.3f}\linewidth}}" if width else letter
         for letter, width in zip(letters, widths, strict=True)
     )
     headings = (
@@ -123,11 +147,8 @@ def _stacked(lines: list[str], letter: str) -> str:
 
 
 def _width(text: str) -> float:
-    def digits(letter: str) -> float:
-        if letter in "MW—" or east_asian_width(letter) in "WF":
-            return 2.1
-        if letter.isupper() or letter in "mw%+−&#@=<>":
-            return 1.7
-        return 0.7 if letter in " .,:;'fijl" else 1.1 if letter.isalpha() else 1
-
-    return sum(map(digits, text))
+    return sum(
+        _LETTER_WIDTHS.get(letter)
+        or (2.1 if east_asian_width(letter) in "WF" else 1.55 if letter.isupper() else 1.1)
+        for letter in text
+    )

@@ -24,6 +24,7 @@ class Column:
     kind: Literal["name", "number", "text", "outcome"] = "name"
     form: str = ""
     language: str = ""
+    joins_previous: bool = False  # if a wide table is set in parts
 
     def spell(self, cell: Any) -> str:
         return cell if isinstance(cell, str) else spelled(cell, self.form)
