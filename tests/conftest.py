@@ -1,6 +1,7 @@
 import io
 import os
 import shutil
+import subprocess
 import tarfile
 import threading
 import zipfile
@@ -18,6 +19,7 @@ from gradatim.scoring.scorers import running
 from gradatim.scoring.scorers.inputs import Pairs
 from gradatim.scoring.storage.files import read_json
 from gradatim.scoring.storage.tables import Shard
+from tests.browser import Reader
 
 # Idle OpenMP threads would otherwise spin, and starve the other test processes.
 os.environ["OMP_WAIT_POLICY"] = "passive"
@@ -182,3 +184,47 @@ def server():
         threading.Thread(target=listening.serve_forever, args=(0.01,), daemon=True).start()
         yield state
         listening.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def visit(browser):
+    readers = []
+
+    def open_page(path, phone=False):
+        readers.append(Reader(browser, path, phone))
+        return readers[-1]
+
+    yield open_page
+    for reader in readers:
+        reader.page.close()
+        assert reader.trouble == []
+
+
+@pytest.fixture
+def typeset(tmp_path):
+    """Compiles LaTeX in an article, checks that it fits, and returns the text of the PDF."""
+    if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
+        pytest.skip("needs pdflatex and pdftotext on PATH")
+
+    def run(*parts, preamble=r"\documentclass{article}"):
+        document = "\n".join([preamble, r"\begin{document}", *parts, r"\end{document}"])
+        (tmp_path / "paper.tex").write_text(document, encoding="utf-8")
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+        assert done.returncode == 0, done.stdout
+        assert [line for line in done.stdout.splitlines() if "Overfull" in line] == []
+        return subprocess.check_output(
+            ["pdftotext", "-layout", "paper.pdf", "-"], cwd=tmp_path, text=True
+        )
+
+    return run

@@ -1,6 +1,5 @@
 """The whole job on `demo`, on a short budget."""
 
-import csv
 import json
 import re
 import shutil
@@ -11,13 +10,11 @@ import numpy as np
 import polars as pl
 import pytest
 import sacrebleu
-from playwright.sync_api import sync_playwright
 
-from gradatim.workflow.report.corpus_page import corpus_charts
-from gradatim.workflow.report.experiment_page import experiment_charts
-from gradatim.workflow.report.page import render
+from gradatim.workflow.report import corpus_page, experiment_page
 
 PAGE = "reports/demo_rarity_sqrt.html"
+PAPER = [f"reports/demo_rarity_sqrt.{item}" for item in ("test-scores.tex", "dev-bleu-updates.pdf")]
 SETTINGS = {"seeds": [1, 2], "train": {"steps": 100, "evaluations": 3}}
 
 
@@ -26,7 +23,9 @@ def built(shared_folder):
     shared_folder.configure(**SETTINGS)
     for name in ("train", "scoring", "workflow"):
         (shared_folder.path / f"{name}.py").write_text("raise SystemExit('a file of the user')")
-    shared_folder.output = shared_folder.run(PAGE, "reports/demo.html")
+    shared_folder.output = shared_folder.run(PAGE)
+    shutil.copytree(shared_folder.path / "reports", shared_folder.path / "one-target")
+    shared_folder.run("reports/demo.html", *PAPER)
     return shared_folder
 
 
@@ -208,97 +207,174 @@ def test_controls_budgets_and_the_index(extras, report):
     assert first["interval"][0] < report["verdict"]["interval"][0]
 
 
-@pytest.fixture(scope="module")
-def visit():
-    if not shutil.which("chromium"):
-        pytest.skip("needs chromium on PATH")
-
-    def drawn(path):
-        """Draws every view of every chart, and checks that nothing is logged or fetched."""
-        page, trouble = browser.new_page(), []
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("request", lambda request: trouble.append(request.url))
-        page.goto(path.as_uri())
-        assert page.locator(".chart").count() > 0
-        for chart in page.locator(".chart").all():
-            for view in range(max(1, chart.locator("option").count())):
-                if view:
-                    chart.locator("svg").evaluate("old => old.remove()")
-                    chart.locator("select").select_option(index=view)
-                assert chart.locator("svg .mark").count() > 0
-        assert trouble == [path.as_uri()] and path.stat().st_size < 1e6
-        return page
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        yield drawn
+def test_new_links_rebuild_nothing(built, extras):
+    assert built.planned(PAGE, "reports/demo.html", "reports/index.html", *PAPER) == {}
 
 
-def saved(page, button):
-    with page.expect_download() as download:
-        button.click()
-    return download.value.path().read_text(encoding="utf-8-sig")
+def test_one_target_gives_three_pages_that_link_to_each_other(built, visit):
+    reader = visit(built.path / "one-target/demo_rarity_sqrt.html")
+    assert "11,100 train" in reader.follow("The corpus, demo")
+    assert "rarity scores" in reader.follow("demo_rarity_sqrt")
+    assert "1 experiment" in reader.follow("All experiments")
+    assert "11,100 train" in reader.follow("The corpus, demo")
+    assert "1 experiment" in reader.follow("All experiments")
+    assert "rarity scores" in reader.follow("rarity")
 
 
-def test_the_pages_draw_offline(extras, report, visit):
-    page = visit(extras / "demo_rarity_sqrt.html")
-    assert "This corpus is synthetic" in page.inner_text("body")
-    assert f"{report['verdict']['curriculum_bleu']:.2f} with the curriculum" in page.inner_text(
-        "#verdict"
-    )
-    assert "Dev BLEU</text>" in saved(page, page.locator("#dev_bleu button"))
-    assert "One seed cannot say" in visit(extras / "brief/demo_rarity_norm.html").inner_text("h1")
-    assert "What cleaning removed" in visit(extras / "demo.html").inner_text("body")
+def test_a_later_variant_joins_the_whole_corpus_page(extras, visit):
+    reader = visit(extras / "demo.html")
+    assert reader.page.locator("#near-duplicates").count() == 1
+    assert "One seed cannot say" in reader.follow("brief/demo_rarity_norm")
+    assert reader.save("verdicts", "CSV")[0] == "brief_demo_rarity_norm.verdicts.csv"
+    assert reader.page.inner_text("#next code").endswith("'seeds=[1, 2, 3]'")
+    assert "2 experiments" in reader.follow("All experiments")
 
 
-def test_a_curves_points_lie_where_its_axis_says(extras, report, visit):
-    chart = visit(extras / "demo_rarity_sqrt.html").locator("#dev_bleu")
+def test_the_top_gives_the_answer_and_each_seed(built, report, visit):
+    top = visit(built.path / PAGE).page.inner_text("#verdict").replace("−", "-")
+    bleus = [run["test_bleu"] for run in report["runs"]]
+    assert f"{np.mean(bleus[2:]):.2f} with the curriculum" in top
+    assert f"{bleus[2] - bleus[0]:+.2f}, {bleus[3] - bleus[1]:+.2f}" in top
+
+
+@pytest.mark.parametrize(
+    "outcome, controls, advice",
+    [
+        ("better", None, "--config controls=true"),
+        ("better", "better", "reports/demo_rarity_sqrt_vs_random_sqrt.html"),
+        ("better", "worse", "gradatim translate data/demo/runs/"),
+        ("worse", None, "Keep the baseline"),
+    ],
+)
+def test_each_verdict_has_its_next_step(report, outcome, controls, advice):
+    report["verdict"] |= {"outcome": outcome, "more_seeds": None, "largest_gain": None}
+    report["controls"] = {"random": report["verdict"] | {"outcome": controls}} if controls else {}
+    html = experiment_page.page_of(report).html("page")
+    assert advice in html and ("controls=true" in html) == ("controls=true" in advice)
+
+
+def test_the_reader_can_ask_when_each_arm_reached_a_bleu(built, report, visit):
+    def updates_to(goal, curve):
+        last = next(at for at, point in enumerate(curve, 1) if point["dev_bleu"] >= goal)
+        bleus, steps = ([0, *(point[key] for point in curve)] for key in ("dev_bleu", "step"))
+        return np.interp(goal, bleus[last - 1 : last + 1], steps[last - 1 : last + 1])
+
+    reader = visit(built.path / PAGE)
+    box = reader.page.get_by_label("When did each arm reach")
+    for control, goal in ((box, 41.3), (reader.page.get_by_role("slider"), 60)):
+        control.fill(str(goal))
+        expected = np.reshape([updates_to(goal, run["curve"]) for run in report["runs"]], (2, 2))
+        assert [(row[0], row[1], row[-1]) for row in reader.rows("time-to-goal")] == [
+            (arm, f"{seeds.mean():.0f}", "{:.0f} · {:.0f}".format(*seeds))
+            for arm, seeds in zip(("baseline", "curriculum"), expected, strict=True)
+        ]
+    box.fill("500")
+    assert reader.rows("time-to-goal")[0][1:] == ["–", "–", "–", "never · never"]
+
+
+def test_back_shows_the_readers_choices_again(built, visit):
+    reader = visit(built.path / PAGE)
+    selector, goal = reader.page.locator("#dev-bleu select"), reader.page.get_by_role("spinbutton")
+    selector.select_option("Target tokens")
+    goal.fill("30")
+    answer = reader.rows("time-to-goal")
+    reader.follow("Curves")
+    reader.follow("All experiments")
+    reader.page.go_back()
+    assert (selector.input_value(), goal.input_value()) == ("Target tokens", "30")
+    assert "Target tokens" in reader.chart("dev-bleu").text_content()
+    assert reader.rows("time-to-goal") == answer
+    name, svg = reader.save("dev-bleu", "SVG")
+    assert name == "demo_rarity_sqrt.dev-bleu-target-tokens.svg" and "Target tokens</text>" in svg
+
+
+def test_a_curves_points_lie_where_its_axis_says(built, report, visit):
+    chart = visit(built.path / PAGE).chart("dev-bleu")
     ticks = chart.locator("text[text-anchor=end]").evaluate_all(
-        "all => all.map(each => [+each.textContent, each.transform.baseVal[0].matrix.f])"
+        "all => all.map(each => [+each.textContent, +each.getAttribute('y')])"
     )
-    heights = chart.locator("circle.mark").evaluate_all(
-        "all => all.map(each => each.cy.baseVal.value)"
-    )
+    heights = chart.locator("circle").evaluate_all("all => all.map(each => each.cy.baseVal.value)")
     values, pixels = zip(*reversed(ticks), strict=True)
     expected = [point["dev_bleu"] for run in report["runs"] for point in run["curve"]]
     assert np.interp(heights, pixels, values) == pytest.approx(expected, abs=0.01)
-    chart.locator(".legend", has_text="baseline").click()
-    assert chart.locator("circle.mark[opacity='1']").count() == len(expected) / 2
+    chart.locator("text", has_text="baseline").click()
+    assert chart.locator("[data-series=curriculum].faded").count() == 2
+    assert chart.locator("[data-series=baseline].faded").count() == 0
 
 
-def test_the_index_sorts_links_and_exports(extras, report, visit):
-    page = visit(extras / "index.html")
+def test_a_tap_near_a_point_gives_its_value(built, report, visit):
+    reader = visit(built.path / PAGE, phone=True)
+    highest = max(range(4), key=lambda run: report["runs"][run]["curve"][0]["dev_bleu"])
+    run, dot = report["runs"][highest], reader.chart("dev-bleu").locator("circle").nth(3 * highest)
+    dot.scroll_into_view_if_needed()
+    box = dot.bounding_box()
+    reader.page.touchscreen.tap(box["x"], box["y"] - 10)
+    tip = reader.page.get_by_role("status")
+    assert tip.inner_text().startswith(
+        f"{run['arm']}, seed {run['seed']}\nDev BLEU: {run['curve'][0]['dev_bleu']:.4g}\n"
+    )
+    assert reader.page.locator("#dev-bleu button").bounding_box()["height"] >= 40
+    reader.page.locator("#curves").tap()
+    assert tip.count() == 0
+
+
+def test_a_sentence_that_got_worse_leads_to_its_attention(built, report, visit):
+    reader, sentence = visit(built.path / PAGE), report["translations"]["losses"][1]
+    assert sentence["curriculum_bleu"] < sentence["baseline_bleu"]
+    reader.page.get_by_text("Where each model looked").nth(1).click()
+    for arm, maps in sentence["attention"].items():
+        chart = reader.chart(f"loss-2-{arm}")
+        labels = chart.locator("text").all_text_contents()
+        assert labels[:4] == ["Attention weight", "0", "1", "Output pieces"]
+        spelled = "".join(labels[4:]).replace("_", " ").strip()
+        assert (
+            spelled
+            == f"{sentence[arm]}</s>{arm.capitalize()} {sentence['source']}</s>Source pieces"
+        )
+        assert np.sum(maps["weights"], axis=1) == pytest.approx(1, abs=0.02)
+        chart.locator("g").hover(position={"x": 24, "y": 8})
+        assert reader.page.inner_text("#tip").endswith(f": {maps['weights'][0][1]:g}")
+    assert list(sentence["attention"]) == ["baseline", "curriculum"]
+
+
+@pytest.mark.parametrize("name", ["demo_rarity_sqrt", "brief/demo_rarity_norm", "demo", "index"])
+def test_pages_fit_a_phone_and_paper(extras, visit, name):
+    visit(extras / f"{name}.html", phone=True).check_fit()
+    assert (extras / f"{name}.html").stat().st_size < 1e6
+
+
+def test_a_papers_files_are_targets_and_compile(built, report, visit, typeset):
+    table, figure = (built.path / name for name in PAPER)
+    assert visit(built.path / PAGE).save("test-scores", "LaTeX") == (table.name, table.read_text())
+    assert table.read_text().count(r"\toprule" + "\n") == 1
+    run = report["runs"][3]
+    assert re.search(rf"curriculum +2 +{run['test_bleu']:.2f} ", typeset(rf"\input{{{table}}}"))
+    preamble = r"\documentclass{article}\usepackage{graphicx}"
+    drawn = typeset(rf"\includegraphics[width=8cm]{{{figure}}}", preamble=preamble)
+    assert "Dev BLEU" in drawn and "curriculum" in drawn
+
+
+def test_the_index_sorts_and_exports(extras, report, visit, typeset):
+    reader = visit(extras / "index.html")
     for expected in (["norm", "sqrt"], ["sqrt", "norm"]):
-        page.get_by_role("columnheader", name="Baseline").click()
-        rows = list(csv.DictReader(saved(page, page.get_by_text("CSV")).splitlines()))
-        assert [row["Pacing"] for row in rows] == expected
-    assert float(rows[0]["Difference"]) == round(report["verdict"]["difference"], 2)
-    page.locator("#experiments a").last.click()
-    assert "variant brief" in page.inner_text("#verdict")
+        reader.page.get_by_role("columnheader", name="Baseline").click()
+        assert [row[3] for row in reader.rows("experiments")] == expected
+    row = reader.saved_rows("experiments")[0]
+    assert float(row["Difference"]) == round(report["verdict"]["difference"], 2)
+    assert row["Baseline"] in typeset(reader.save("experiments", "LaTeX")[1])
 
 
-def test_users_text_stays_text_in_pages_and_exports(extras, report, visit, tmp_path):
+def test_users_text_stays_text_in_pages_and_exports(built, report, visit, tmp_path):
     markup = "=1+1</script><script>console.log(1)</script><b>{{ 7 * 7 }}</b> 5%_\\x'\""
     report["examples"]["easiest"][0]["source"] = markup
     report["translations"]["sentences"][0]["marked"]["baseline"] = [(markup, True)]
     report["attention"]["baseline"][0]["source_pieces"][0] = markup
-    corpus = json.loads((extras / "demo.json").read_text(encoding="utf-8"))
-    corpus["scorers"]["rarity"]["examples"]["hardest"][0]["target"] = corpus["corpus"]["title"] = (
-        markup
-    )
-    for name, content, charts in (
-        ("corpus_page", corpus, corpus_charts),
-        ("experiment_page", report, experiment_charts),
-    ):
-        (tmp_path / "page.html").write_text(
-            render(name, content, charts(content)), encoding="utf-8"
-        )
-        page = visit(tmp_path / "page.html")
-        assert page.inner_text("body").count(markup) >= 2 and page.locator("b").count() == 0
-    tools = page.locator(".scroll:has(#examples) + .tools")
-    assert (
-        list(csv.reader(saved(page, tools.get_by_text("CSV")).splitlines()))[1][1] == "'" + markup
-    )
-    assert r"\{\{ 7 {*} 7 \}\}" in (latex := saved(page, tools.get_by_text("LaTeX")))
-    assert r"5\%\_\textbackslash{}x" in latex
+    corpus = json.loads((built.path / "reports/demo.json").read_text(encoding="utf-8"))
+    corpus["scorers"]["rarity"]["examples"]["hardest"][0]["target"] = markup
+    corpus["corpus"]["title"] = markup
+    for page in (corpus_page.page_of(corpus), experiment_page.page_of(report)):
+        (tmp_path / "page.html").write_text(page.html(markup), encoding="utf-8")
+        reader = visit(tmp_path / "page.html")
+        assert reader.page.inner_text("body").count(markup) >= 2
+        assert reader.page.locator("b").count() == 0
+    assert reader.saved_rows("examples")[0]["Source"] == "'" + markup

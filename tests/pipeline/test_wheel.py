@@ -42,5 +42,9 @@ def test_the_wheel_works_away_from_the_checkout_and_beside_a_users_modules(tmp_p
     assert str(site / "gradatim/pipeline/profiles/default") in done.stdout + done.stderr
     assert all(
         (site / "gradatim" / name).is_file()
-        for name in ("py.typed", "workflow/settings/template.yaml", "workflow/report/templates/page.html.j2")
+        for name in (
+            "py.typed",
+            "workflow/settings/template.yaml",
+            "workflow/report/templates/page.html.j2",
+        )
     )

@@ -16,6 +16,7 @@ from gradatim.workflow.report.tables.table import Column, Table
 # By font size, the least width of an article's text at 10, 11 and 12 points.
 PAGE_WIDTHS = {"footnotesize": 76, "scriptsize": 84}
 PAGE_LINES = 36
+FILL = 0.8  # of a wrapped line, on average
 PADDING = 1.6  # around a column
 # The least that a column is squeezed to, before the table is set in parts.
 NARROWEST = {"name": 14, "outcome": 13, "text": 18}
@@ -62,7 +63,10 @@ class _Column:
 
 def latex(table: Table) -> str:
     cells = table.cells()
-    columns = [_Column(each, [row[at] for row in cells], table.bold) for at, each in enumerate(table.columns)]
+    columns = [
+        _Column(each, [row[at] for row in cells], table.bold)
+        for at, each in enumerate(table.columns)
+    ]
     size = min(PAGE_WIDTHS, key=lambda size: len(list(_side_by_side(columns, PAGE_WIDTHS[size]))))
     body = "\n\\par\\medskip\n".join(
         tabular
@@ -120,13 +124,27 @@ def _tabulars(columns: list[_Column], table: Table, page_width: int) -> Iterator
     pages: list[list[str]] = [[]]
     used = 0.0
     for number in range(len(table.rows)):
-        cells = [(each.cells[number], width) for each, width in zip(columns, widths, strict=True)]
-        height = max(1 + _width(text) // (0.85 * width) if width else 1 for text, width in cells)
+        cells = [
+            (_shortened(each.cells[number], width), width)
+            for each, width in zip(columns, widths, strict=True)
+        ]
+        height = max(_lines(*cell) for cell in cells)
         if used and used + height > PAGE_LINES:
             pages, used = [*pages, []], 0
         used += height
         pages[-1].append(_row(*(_cell(*cell, is_bold=number in table.bold) for cell in cells)))
     return ("\n".join([*head, *rows, r"\bottomrule", r"\end{tabular}"]) for rows in pages)
+
+
+def _lines(text: str, wrapped_width: float | None) -> float:
+    return 1 + _width(text) // (FILL * wrapped_width) if wrapped_width else 1
+
+
+def _shortened(text: str, wrapped_width: float | None) -> str:
+    """A row cannot run on to the next page."""
+    while len(text) > PAGE_LINES and _lines(text, wrapped_width) > PAGE_LINES:
+        text = text[: len(text) * 9 // 10] + "…"
+    return text
 
 
 def _row(*cells: str) -> str:
