@@ -4,7 +4,7 @@ import csv
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 A4_TEXT = {"width": 700, "height": 1000}
-# What sticks out of the window, or has to be scrolled sideways. The maps of every head may be.
+# What sticks out of the window, or has to be scrolled sideways. A large attention map may be.
 OVERFLOWING = """(mayScroll) => [document.documentElement, ...document.querySelectorAll(".scroll")]
     .filter((each) => each.scrollWidth > each.clientWidth + 1 && !each.closest(mayScroll))
     .map((each) => each.closest("[id]")?.id ?? "the page")"""
@@ -56,11 +56,11 @@ class Reader:
 
     def check_fit(self):
         """Checks that the page can be read in its window, and on paper."""
-        assert self.page.evaluate(OVERFLOWING, "#attention") == []
+        assert not (found := self.page.evaluate(OVERFLOWING, ".maps")), found
         for chart in self.page.locator("svg:visible").all():
             outside, size = chart.evaluate(LABELS)
-            assert outside == [] and size >= 9
+            assert outside == [] and size >= 9, (outside, size)
         self.page.set_viewport_size(A4_TEXT)
         self.page.emulate_media(media="print")
-        assert self.page.evaluate(OVERFLOWING, "nothing") == []
+        assert not (found := self.page.evaluate(OVERFLOWING, "nothing")), found
         assert self.page.locator("button:visible, select:visible, nav:visible").count() == 0
