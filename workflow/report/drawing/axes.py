@@ -28,7 +28,7 @@ class Scale:
         ordered = sorted(values) or [0]
         low, high = ordered[0], ordered[-1]
         if math.isclose(low, high):
-            low, high = low - 1, high + 1
+            low, high = low - (abs(low) or 1), high + (abs(high) or 1)
         rough = (high - low) / max(2, abs(end - start) / spacing)
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= rough)
