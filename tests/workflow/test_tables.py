@@ -47,7 +47,11 @@ def test_tables_of_any_size_fit_the_page(typeset, preamble):
         ],
         bold=[3],
     )
-    sentences = ["WWW " * 150, "https://example.org/" + "x0" * 290, "the small cat sleeps " * 28]
+    sentences = [
+        "WWWWWWWWWWWW " * 46,
+        "https://example.org/" + "x0" * 290,
+        "the small cat sleeps " * 28,
+    ]
     long = Table(
         [Column("Reason"), *sides(["fr", "en"]), Column("File"), number("Line", COUNT)],
         [

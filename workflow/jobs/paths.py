@@ -64,7 +64,7 @@ INDEX_NUMBERS = REPORTS + "/index.json"
 INDEX_LOG = "data/index.log"
 PAPER_ITEM = REPORTS + "/{report}.{item}.{ending}"  # one table or chart of any page
 PAPER_NUMBERS = REPORTS + "/{report}.json"
-PAPER_LOG = "data/.paper-logs/{report}.{item}.{ending}.log"
+PAPER_LOG = "data/paper.logs/{report}.{item}.{ending}.log"
 
 CONFIG, USER_RULES = "config.yaml", "rules.smk"
 # Scratch files of the workflow. Deleting them changes no result.

@@ -4,13 +4,14 @@ Headings and sentences wrap. A table that is still too wide is set in parts, whi
 its rows, and so is one that is too long for a page. Widths are estimates, in digits of the table's font.
 """
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from textwrap import wrap
 from unicodedata import east_asian_width
 
-from gradatim.workflow.report.tables.latex_text import OTHER_SCRIPT, latex_text
+from gradatim.workflow.report.tables.latex_text import MAY_BREAK, OTHER_SCRIPT, latex_text
 from gradatim.workflow.report.tables.table import Column, Table
 
 # By font size, the least width of an article's text at 10, 11 and 12 points.
@@ -48,7 +49,7 @@ class _Column:
 
     @property
     def heading(self) -> list[str]:
-        letters = max([HEADING_LETTERS, *map(len, self.cells)])
+        letters = max([HEADING_LETTERS, *map(len, [*self.cells, *self.about.title.split()])])
         return wrap(self.about.title, min(letters, 2 * HEADING_LETTERS))
 
     @cached_property
@@ -153,9 +154,16 @@ def _row(*cells: str) -> str:
 
 
 def _cell(text: str, wrapped_width: float | None, is_bold: bool = False) -> str:
-    start = r"\raggedright\hspace{0pt}" if wrapped_width else ""
-    written = latex_text(text, may_break=bool(wrapped_width))
-    return start + (rf"\textbf{{{written}}}" if is_bold and written else written)
+    start = ""
+    if wrapped_width:
+        start = r"\raggedright\hspace{0pt}"
+        text = " ".join(_breakable(word, wrapped_width) for word in text.split(" "))
+    return start + (rf"\textbf{{{latex_text(text)}}}" if is_bold else latex_text(text))
+
+
+def _breakable(word: str, width: float) -> str:
+    """LaTeX would let an address run out of its column."""
+    return word if BOLD * _width(word) < width else MAY_BREAK.join(re.findall("(?s).{1,4}", word))
 
 
 def _stacked(lines: list[str], letter: str) -> str:

@@ -11,6 +11,7 @@ OTHER_SCRIPT = (
     r"\providecommand{\othertext}[1]{\ifdefined\Umathcode#1\else"
     r"\GenericWarning{}{LaTeX Warning: [?] stands for text that needs XeLaTeX or LuaLaTeX}[?]\fi}"
 )
+MAY_BREAK = "\N{ZERO WIDTH SPACE}"
 _COMMANDS = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -25,6 +26,7 @@ _COMMANDS = {
     **{sign: f"{{{sign}}}" for sign in "[*"},
     "−": "$-$",
     "–": r"\textendash{}",
+    MAY_BREAK: r"\allowbreak{}",
     "\N{NO-BREAK SPACE}": "~",
     "\N{NARROW NO-BREAK SPACE}": r"\,",
 }
@@ -48,21 +50,11 @@ _ACCENTS = {
         "d": "DOT BELOW",
     }.items()
 }
-# LaTeX does not break a line within a run of signs or digits, such as an address.
-_LONGEST_RUN = 6
 
 
-def latex_text(text: str, may_break: bool = False) -> str:
-    """With `may_break`, a line may end within a long word."""
-    words = re.split(r"[ \t\r\n]+", unicodedata.normalize("NFC", text).strip())
-    written = " ".join(_word(word, may_break and len(word) > 2 * _LONGEST_RUN) for word in words)
+def latex_text(text: str) -> str:
+    written = _letters(re.sub(r"[ \t\r\n]+", " ", unicodedata.normalize("NFC", text).strip()))
     return re.sub("-(?=-)|'(?=')", r"\g<0>{}", written)
-
-
-def _word(word: str, may_break: bool) -> str:
-    size = _LONGEST_RUN if may_break else len(word) or 1
-    parts = (word[start : start + size] for start in range(0, len(word), size))
-    return r"\allowbreak{}".join(map(_letters, parts))
 
 
 def _letters(text: str) -> str:
