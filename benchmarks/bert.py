@@ -4,19 +4,17 @@ import argparse
 import json
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy.stats import spearmanr
 
-from benchmarks.common import TATOEBA, read_pairs
+from benchmarks.common import named_corpus
 from gradatim.scoring.scorers.base import MULTILINGUAL_BERT
-from gradatim.scoring.scorers.resumable import ResumableParts
 from gradatim.workflow.jobs.binding import KEEP_MEMORY
 
-STRETCHES = 8
+STRETCHES = 16
 TIMER = """
 import json, sys, time
 model, is_causal, option, sentences = json.load(sys.stdin)
@@ -62,36 +60,32 @@ def timed(
     return seconds, scores
 
 
+def at_random(sentences: pl.Series, count: int) -> list[str]:
+    return sentences.unique(maintain_order=True).sample(count, seed=1).to_list()
+
+
 def stretches(sentences: pl.Series, count: int) -> list[str]:
     """Evenly spread stretches of a whole corpus's sentences, in the order that `causal`'s job takes."""
-    with tempfile.TemporaryDirectory() as folder:
-        parts = ResumableParts(Path(folder), {"revision": None, "precision": None, "device": "CPU"})
-        ordered, _ = parts.computed(sentences, lambda some: np.zeros(len(some)), 1, "ordering")
+    ordered = sentences.unique().sort()
     starts = (np.arange(STRETCHES) + 0.5) * len(ordered) // STRETCHES
     return [text for start in starts for text in ordered.slice(int(start), count // STRETCHES)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds mirror/ and samples/")
+    parser.add_argument("data", type=Path, help="the folder that holds mirror/ and corpora/")
     parser.add_argument("python", type=Path, help="of an environment with minicons")
     parser.add_argument("--causal", metavar="MODEL", help="in place of multilingual BERT")
     parser.add_argument("--short", type=int, default=60, help="Tatoeba sentences")
-    parser.add_argument("--long", type=int, default=10, help="newstest sentences")
+    parser.add_argument("--long", type=int, default=10, help="TED sentences")
     parser.add_argument("--batches", type=int, nargs="+", default=[1, 4], help="minicons' sizes")
     parser.add_argument("--precisions", nargs="+", default=["auto", "int8"])
     arguments = parser.parse_args()
 
-    news = {code: f"samples/wmt-plain/newstest2016-ende.{code}.gz" for code in ("en", "de")}
-    short = read_pairs(arguments.data, ("fr", "en"), file=TATOEBA)["source"]
-    long = read_pairs(arguments.data, ("en", "de"), **news)["source"]
-    samples = {
-        "short": short.unique(maintain_order=True).sample(arguments.short, seed=1).to_list(),
-        "long": long.unique(maintain_order=True).sample(arguments.long, seed=1).to_list(),
-    }
-    if arguments.causal:  # a small sample has fewer shared first pieces than its corpus
-        samples["short, in the job's order"] = stretches(short, arguments.short)
-    for name, sentences in samples.items():
+    # A random sample would share fewer first pieces than its corpus does.
+    draw = stretches if arguments.causal else at_random
+    for name, wanted in {"Tatoeba": arguments.short, "TED": arguments.long}.items():
+        sentences = draw(named_corpus(arguments.data, name)[1]["source"], wanted)
         count = len(sentences)
         runs = {
             size: timed(arguments.python, PEER, size, sentences, arguments.causal)

@@ -17,7 +17,11 @@ from gradatim.scoring.storage.files import SIDES
 Languages = tuple[str, str]
 GRADATIM = Path(sys.executable).with_name("gradatim")
 TATOEBA = "mirror/fren/eng_-french.csv.zip"
-KFTT = "corpora/kftt/train.tsv.xz"
+CORPORA = {
+    "Tatoeba": (TATOEBA, ("fr", "en")),
+    "TED": ("corpora/ted/train.tsv.xz", ("en", "zh")),
+    "KFTT": ("corpora/kftt/train.tsv.xz", ("en", "ja")),
+}
 # A child's peak memory starts at its parent's, so commands are started from a small process.
 _LAUNCHER = """
 import resource, subprocess, sys, time
@@ -31,6 +35,14 @@ def read_pairs(folder: Path, languages: Languages, **entry: Any) -> pl.DataFrame
     parsed = Entry.model_validate(entry)
     reading = read_entry(parsed, languages, {name: folder / name for name in parsed.locations()})
     return pl.concat(tidy(block, reading.unescape) for block in reading.blocks).select(SIDES)
+
+
+def named_corpus(data: Path, name: str) -> tuple[Languages, pl.DataFrame]:
+    """One of `CORPORA`, or a million `joined` pairs."""
+    if name == "joined":
+        return ("fr", "en"), joined_pairs(data, 1_000_000)
+    file, languages = CORPORA[name]
+    return languages, read_pairs(data, languages, file=file)
 
 
 def clean_corpora(data: Path) -> dict[str, tuple[Languages, pl.DataFrame]]:

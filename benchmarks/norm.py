@@ -8,7 +8,15 @@ import numpy as np
 import polars as pl
 from scipy.stats import spearmanr
 
-from benchmarks.common import GRADATIM, clean_corpora, configure, timed, whole_corpus, write_aligned
+from benchmarks.common import (
+    CORPORA,
+    GRADATIM,
+    configure,
+    named_corpus,
+    timed,
+    whole_corpus,
+    write_aligned,
+)
 from gradatim.scoring.scorers.norm.scoring import epochs_for
 from gradatim.scoring.storage.tables import read_table
 from gradatim.scoring.text.words import words
@@ -25,16 +33,15 @@ with open("corpus.s", encoding="utf-8") as lines:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds mirror/ and samples/")
+    parser.add_argument("data", type=Path, help="the folder that holds mirror/ and corpora/")
     parser.add_argument("python", type=Path, help="of an environment with fasttext")
+    parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=list(CORPORA))
     arguments = parser.parse_args()
-    corpora = clean_corpora(arguments.data.absolute())
-    for name in ("Tatoeba fr-en", "newstest de-en", "TED en-vi"):
+    for name in arguments.corpora:
+        languages, pairs = named_corpus(arguments.data, name)
         with tempfile.TemporaryDirectory() as place:
             folder = Path(place)
-            configure(
-                folder, corpora={"a": whole_corpus(corpora[name][1], folder, corpora[name][0])}
-            )
+            configure(folder, corpora={"a": whole_corpus(pairs, folder, languages)})
             tables = "data/a/train.parquet", "data/a/raw_scores/norm.parquet"
             _, (ours, _) = (timed(folder, GRADATIM, "run", "-j8", table) for table in tables)
             train, scores = (read_table(folder / table) for table in tables)

@@ -9,18 +9,27 @@ from typing import Any
 
 import yaml
 
-from benchmarks.common import GRADATIM, configure, joined_pairs, timed, write_aligned
+from benchmarks.common import (
+    CORPORA,
+    GRADATIM,
+    Languages,
+    configure,
+    named_corpus,
+    timed,
+    write_aligned,
+)
 
 MAX_WORDS, MAX_RATIO, MAX_WORD_LENGTH = 200, 3, 39
+UNSPACED, UNSPACED_RATIO = {"ja", "zh"}, 9
 OURS = "data/big/sorted/length.source.txt"
 
 
-def opusfilter_steps() -> list[dict[str, Any]]:
+def opusfilter_steps(languages: Languages) -> list[dict[str, Any]]:
     def step(kind: str, stem: str, result: str | None, **more: Any) -> dict[str, Any]:
-        outputs = {"outputs": [f"{result}.fr", f"{result}.en"]} if result else {}
+        outputs = {"outputs": [f"{result}.{code}" for code in languages]} if result else {}
         return {
             "type": kind,
-            "parameters": {"inputs": [f"{stem}.fr", f"{stem}.en"], **outputs, **more},
+            "parameters": {"inputs": [f"{stem}.{code}" for code in languages], **outputs, **more},
         }
 
     filters = [
@@ -28,6 +37,8 @@ def opusfilter_steps() -> list[dict[str, Any]]:
         {"LengthRatioFilter": {"unit": "word", "threshold": MAX_RATIO}},
         {"LongWordFilter": {"threshold": MAX_WORD_LENGTH + 1}},
     ]
+    if UNSPACED & set(languages):  # its rules of words would leave little to sort
+        filters[1:] = [{"LengthRatioFilter": {"unit": "char", "threshold": UNSPACED_RATIO}}]
     return [
         step("preprocess", "corpus", "spaced", preprocessors=[{"WhitespaceNormalizer": {}}]),
         step("filter", "spaced", "filtered", filters=filters),
@@ -45,11 +56,11 @@ def opusfilter_steps() -> list[dict[str, Any]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds mirror/fren")
+    parser.add_argument("data", type=Path, help="the folder that holds mirror/ and corpora/")
     parser.add_argument(
         "opusfilter", type=Path, help="the peer's command, from its own environment"
     )
-    parser.add_argument("--pairs", type=int, default=1_000_000)
+    parser.add_argument("--corpus", choices=["joined", *CORPORA], default="joined")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument(
         "--jobs", type=int, nargs="+", default=[1, 2], help="the peer's --n-jobs to try"
@@ -58,20 +69,23 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        entry = write_aligned(joined_pairs(arguments.data, arguments.pairs), folder)
+        languages, pairs = named_corpus(arguments.data, arguments.corpus)
+        entry = write_aligned(pairs, folder, languages)
         steps = {"max_words": MAX_WORDS, "max_ratio": MAX_RATIO, "max_word_length": MAX_WORD_LENGTH}
         steps |= dict.fromkeys(["max_characters", "copies", "language"], False)
         corpus = {
-            "languages": ["fr", "en"],
+            "languages": list(languages),
             "train": [entry],
             "clean": steps,
             "split": {"dev": 0, "test": 0},
         }
         configure(
-            folder, corpora={"big": corpus, "usual": {"languages": ["fr", "en"], "train": entry}}
+            folder, corpora={"big": corpus, "usual": {"languages": list(languages), "train": entry}}
         )
         (folder / "peer.yaml").write_text(
-            yaml.safe_dump({"common": {"output_directory": "."}, "steps": opusfilter_steps()})
+            yaml.safe_dump(
+                {"common": {"output_directory": "."}, "steps": opusfilter_steps(languages)}
+            )
         )
 
         peer = [arguments.opusfilter.absolute(), "peer.yaml", "--overwrite", "--n-jobs"]
@@ -79,7 +93,8 @@ def main() -> None:
             "gradatim": ([GRADATIM, "run", "-j8", OURS], OURS)
         }
         commands |= {
-            f"OpusFilter, {jobs} jobs": ([*peer, str(jobs)], "sorted.fr") for jobs in arguments.jobs
+            f"OpusFilter, {jobs} jobs": ([*peer, str(jobs)], f"sorted.{languages[0]}")
+            for jobs in arguments.jobs
         }
         seconds: dict[str, list[float]] = {tool: [] for tool in commands}
         for _ in range(arguments.repeats):

@@ -11,15 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.common import (
-    GRADATIM,
-    KFTT,
-    configure,
-    joined_pairs,
-    read_pairs,
-    timed,
-    whole_corpus,
-)
+from benchmarks.common import CORPORA, GRADATIM, configure, named_corpus, timed, whole_corpus
 from gradatim.scoring.storage.hashing import text_hashes
 from gradatim.scoring.storage.tables import read_table
 from gradatim.scoring.text.words import words
@@ -40,21 +32,16 @@ def peer_fold(lmplz: Path, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds mirror/fren")
+    parser.add_argument("data", type=Path, help="the folder that holds mirror/ and corpora/")
     parser.add_argument("lmplz", type=Path)
-    parser.add_argument("--pairs", type=int, default=1_000_000)
+    parser.add_argument("--corpus", choices=["joined", *CORPORA], default="joined")
     parser.add_argument("--folds", type=int, nargs="+", default=[5, 2])
     parser.add_argument("--cheap", nargs="*", default=["length", "rarity"], help="timed first")
-    parser.add_argument("--kftt", action="store_true", help="its English, in place of joined pairs")
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if arguments.kftt:
-            languages = "en", "ja"
-            pairs = read_pairs(arguments.data, languages, file=KFTT).head(arguments.pairs)
-        else:
-            languages, pairs = ("fr", "en"), joined_pairs(arguments.data, arguments.pairs)
+        languages, pairs = named_corpus(arguments.data, arguments.corpus)
         corpus = {**whole_corpus(pairs, folder, languages), "clean": False}
         scorers = {f"folds-{folds}": {"kind": "kenlm", "folds": folds} for folds in arguments.folds}
         configure(folder, corpora={"big": corpus}, scorers=scorers)

@@ -30,5 +30,5 @@ class Causal(PretrainedModelScorer):
     def side_scores(self, text: Text, shard: Shard) -> Iterator[Scored]:
         from gradatim.scoring.scorers.resumable import ResumableParts
 
-        parts = ResumableParts(text.pairs.parts, self.network.about)
+        parts = ResumableParts(text.pairs.parts, self.network.about, by_length=False)
         return parts.side_scores(text, shard, self.network.score, passes=1)

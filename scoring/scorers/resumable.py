@@ -30,8 +30,12 @@ Compute = Callable[[list[str]], NDArray[np.floating]]
 class ResumableParts:
     """A folder of stored parts for one scorer's settings. A part's file is named for its sentences."""
 
-    def __init__(self, folder: Path, about: Mapping[str, Any]) -> None:
-        """`about` describes the loaded network, which the settings alone do not fix."""
+    def __init__(self, folder: Path, about: Mapping[str, Any], by_length: bool = True) -> None:
+        """`about` describes the loaded network, which the settings alone do not fix.
+
+        A part's sentences are alike in length or, without `by_length`, in how they start.
+        """
+        self._by_length = by_length
         self._folder, self._identity = folder, json.dumps([about["revision"], about["precision"]])
         self._size = CPU_PART_PIECES if about["device"] == "CPU" else GPU_PART_PIECES
 
@@ -108,7 +112,9 @@ class ResumableParts:
         """
         length = pl.col("text").str.len_chars()
         pieces = length / CHARACTERS_PER_PIECE + 2
-        distinct = sentences.unique().to_frame("text").sort(length, "text")
+        distinct = (
+            sentences.unique().to_frame("text").sort([length] * self._by_length + [pl.col("text")])
+        )
         distinct = distinct.with_columns(work=pieces * pieces.clip(upper_bound=passes))
         numbers = pl.col("work").cum_sum().alias("part") // self._size
         parts = {}
