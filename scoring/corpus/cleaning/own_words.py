@@ -1,6 +1,6 @@
 """Clears sentences that are made of the corpus's own words, whatever an identifier may take them for."""
 
-from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -13,19 +13,21 @@ from gradatim.scoring.text.tokens import Tokenised, chunk_tokens
 OWN_WORD_ODDS = 4
 
 
+def word_counts(blocks: list[pl.DataFrame], side: str) -> pl.DataFrame:
+    return summed_counts(
+        map_in_threads(lambda block: Tokenised(block[side], "word").counts(), blocks)
+    )
+
+
+@dataclass(frozen=True)
 class OwnWords:
-    def __init__(self, blocks: Iterable[pl.DataFrame], side: str, suspects: pl.Series) -> None:
-        """Learns the words of one side of these pairs. `suspects` has the ids of the doubtful ones."""
+    words: pl.Series
 
-        def counted(block: pl.DataFrame) -> pl.DataFrame:
-            doubtful = block[side].filter(block["id"].is_in(suspects.implode()))
-            every, against = (
-                Tokenised(texts, "word").counts() for texts in (block[side], doubtful)
-            )
-            return every.vstack(against.with_columns(pl.col("count") * -(OWN_WORD_ODDS + 1)))
-
-        counts = summed_counts(map_in_threads(counted, blocks))
-        self._words = counts.filter(pl.col("count") > 0)["word"].implode()
+    @classmethod
+    def of(cls, every: pl.DataFrame, suspect: pl.DataFrame) -> OwnWords:
+        """Takes the `word_counts` of some sentences, and those of the suspects among them."""
+        against = suspect.with_columns(pl.col("count") * -(OWN_WORD_ODDS + 1))
+        return cls(summed_counts([every, against]).filter(pl.col("count") > 0)["word"])
 
     def fill(self, texts: pl.Series) -> pl.Series:
         """Whether they are over half of each sentence's words. Digits and marks say nothing."""
@@ -34,7 +36,7 @@ class OwnWords:
         encoded = words.to_arrow().dictionary_encode()
         distinct = pl.Series(encoded.dictionary)
         votes = (
-            np.where(distinct.is_in(self._words), 1, -1)
+            np.where(distinct.is_in(self.words.implode()), 1, -1)
             * distinct.str.contains(r"\p{L}").to_numpy()
         )
         # The votes' sum is in the high bits and their number in the low, so that one pass adds both.

@@ -5,12 +5,12 @@ rejected, so of the rest they need to judge only the few that are not.
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 import polars as pl
 
 from gradatim.scoring.corpus.cleaning.language_id import identifiers
-from gradatim.scoring.corpus.cleaning.own_words import OwnWords
+from gradatim.scoring.corpus.cleaning.own_words import OwnWords, word_counts
 from gradatim.scoring.storage.blocks import compacted, map_in_threads, rechunked
 
 SAMPLE_PAIRS = 100_000
@@ -30,12 +30,17 @@ def foreign_ids(
 
     stride = len(ids) // SAMPLE_PAIRS + 1
     sample = list(rechunked(map(compacted, blocks(ids.gather_every(stride))), BLOCK_PAIRS))
+    sample_counts = cache(partial(word_counts, sample))
+
+    def own_words(side: str, suspects: pl.DataFrame) -> OwnWords:
+        is_suspect = pl.col("id").is_in(suspects.filter(side=side)["id"].implode())
+        doubtful = [block.filter(is_suspect) for block in sample]
+        return OwnWords.of(sample_counts(side), word_counts(doubtful, side))
+
     with identifiers(languages, len(ids)) as suspects_in:
         suspects = suspects_in(sample).with_columns(weight=1)
         if stride > 1:
-            own = {
-                side: OwnWords(sample, side, suspects.filter(side=side)["id"]) for side in languages
-            }
+            own = {side: own_words(side, suspects) for side in languages}
             rest = blocks(ids.filter(pl.int_range(len(ids), eager=True) % stride > 0))
             doubtful = map_in_threads(partial(_in_doubt, own), rechunked(rest, 2 * BLOCK_PAIRS))
             others = suspects_in(doubtful).with_columns(weight=1)
@@ -46,7 +51,7 @@ def foreign_ids(
     share = ((weight * is_confirmed).sum() / weight.sum()).over("side", "language")
     suspects = suspects.filter(is_confirmed | (share > 0.5))
     return {
-        side: some["id"].filter(~OwnWords(sample, side, some["id"]).fill(some["text"]))
+        side: some["id"].filter(~own_words(side, some).fill(some["text"]))
         for (side,), some in suspects.group_by("side")
     }
 

@@ -1,4 +1,5 @@
 import re
+import unicodedata
 
 import numpy as np
 import polars as pl
@@ -7,6 +8,7 @@ import pytest
 from gradatim.scoring.corpus.cleaning import language_id, wrong_language
 from gradatim.scoring.corpus.cleaning.alignment import Alignment
 from gradatim.scoring.errors import InputError
+from gradatim.scoring.text.words import MAYBE_DECOMPOSED
 
 GOOD = [
     ("Le chat dort sur la chaise.", "The cat is asleep on the chair."),
@@ -225,3 +227,13 @@ def test_numbers_tell_a_list_whose_lengths_alternate_from_a_slip(offset, expecte
     alignment = Alignment()
     alignment.add(pl.DataFrame(rows, ["line", "source", "target"], orient="row"))
     assert alignment.slipped_ranges() == expected
+
+
+def test_text_that_skips_normalising_is_in_nfc_in_any_order():
+    every = pl.Series([chr(point) for point in range(0x110000) if not 0xD800 <= point < 0xE000])
+    skipped = set(every.filter(~every.str.contains(MAYBE_DECOMPOSED)))
+    assert set("aéж京あ。한") < skipped
+    assert all(unicodedata.is_normalized("NFC", each) for each in skipped)
+    assert not any(map(unicodedata.combining, skipped))
+    joining = {part for each in every for part in unicodedata.normalize("NFD", each)[1:]}
+    assert not skipped & joining
