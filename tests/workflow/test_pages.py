@@ -41,7 +41,7 @@ def test_the_page_of_compare(compared, visit, typeset):
     reader.chart("difference").get_by_text("Seed 2").tap()
     assert reader.page.inner_text("#tip") == "Seed 2\n" + reader.rows("seeds")[1][-1]
     name, table = reader.save("verdicts", "LaTeX")
-    assert name == "cmp_new_1_vs_old_1.verdicts.tex" and typeset(table).count("chrF++") == 1
+    assert name == "cmp_new_vs_old.verdicts.tex" and typeset(table).count("chrF++") == 1
     reader.check_fit()
 
 

@@ -71,13 +71,15 @@ def compare(
         about,
         output,
         output.with_suffix(".json"),
-        f"{output.stem}_{_short_name(candidate[0])}_vs_{_short_name(baseline[0])}",
+        f"{output.stem}_{_short_name(candidate[0], baseline[0])}_vs_{_short_name(baseline[0], candidate[0])}",
     )
 
 
-def _short_name(file: Path) -> str:
-    """With its folder, since each system's file may have the same name."""
-    return f"{file.parent.name[-30:]}/{file.name.removesuffix('.txt')[-30:]}".lstrip("/")
+def _short_name(file: Path, other: Path) -> str:
+    """The parts of a file's path that tell it from the other side's."""
+    return "_".join(part for part in file.parts if part not in other.parts).removesuffix(".txt")[
+        -50:
+    ]
 
 
 def _check_seeds(baseline: list[Path], candidate: list[Path], first_look: int | None) -> None:
