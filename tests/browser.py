@@ -1,8 +1,10 @@
 """Uses a page in Chromium as a reader would, and fails if it logs or fetches anything."""
 
 import csv
+from uuid import uuid4
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+DESK = {"width": 1280, "height": 720}
 A4_TEXT = {"width": 700, "height": 1000}
 # What sticks out of the window, or has to be scrolled sideways. A large attention map may be.
 OVERFLOWING = """(mayScroll) => [document.documentElement, ...document.querySelectorAll(".scroll")]
@@ -19,14 +21,20 @@ LABELS = """(svg) => {
 
 
 class Reader:
-    def __init__(self, browser, path, phone=False):
+    def __init__(self, browser, phone):
+        self._window = PHONE["viewport"] if phone else DESK
         self.page = browser.new_page(**PHONE if phone else {})
         self.page.set_default_timeout(20_000)
         self.trouble = []
         self.page.on("console", lambda message: self.trouble.append(message.text))
         self.page.on("pageerror", lambda error: self.trouble.append(error))
         self.page.on("request", self._note_request)
-        self.page.goto(path.as_uri())
+
+    def open(self, path):
+        self.page.set_viewport_size(self._window)
+        self.page.emulate_media(media="screen")
+        self.page.goto(f"{path.as_uri()}?{uuid4()}")  # a new address, so that no choice is kept
+        return self
 
     def _note_request(self, request):
         if not (request.is_navigation_request() and request.url.startswith("file:")):

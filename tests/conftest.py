@@ -187,27 +187,23 @@ def server():
 
 
 @pytest.fixture(scope="module")
-def browser():
+def readers():
+    """One at a desk and one with a phone, since a new tab costs more than most tests."""
     from playwright.sync_api import sync_playwright
 
     if not shutil.which("chromium"):
         pytest.skip("needs chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield {phone: Reader(browser, phone) for phone in (False, True)}
 
 
 @pytest.fixture
-def visit(browser):
-    readers = []
-
-    def open_page(path, phone=False):
-        readers.append(Reader(browser, path, phone))
-        return readers[-1]
-
-    yield open_page
-    for reader in readers:
-        reader.page.close()
-        assert reader.trouble == []
+def visit(readers):
+    for reader in readers.values():
+        reader.trouble.clear()
+    yield lambda path, phone=False: readers[phone].open(path)
+    assert [each for reader in readers.values() for each in reader.trouble] == []
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from itertools import groupby
 
 # pdfLaTeX stops at a character that it has no font for.
 OTHER_SCRIPT = (
-    "% pdfLaTeX prints [?] for letters that are not Latin, unless you define \\othertext.\n"
+    "% pdfLaTeX prints [?] for letters that it has no font for, unless you define \\othertext.\n"
     r"\providecommand{\othertext}[1]{\ifdefined\Umathcode#1\else"
     r"\GenericWarning{}{LaTeX Warning: [?] stands for text that needs XeLaTeX or LuaLaTeX}[?]\fi}"
 )
