@@ -61,9 +61,9 @@ def test_a_users_rule_wins_and_is_never_stood_in_for(mine):
 
 
 def test_a_users_own_page_is_not_taken_for_a_corpus(mine):
-    rule = 'rule summary:\n    output:\n        touch("reports/summary.html"),\n'
+    rule = 'rule summary:\n    output:\n        touch("reports/summary.html"), touch("reports/a.b.pdf"),\n'
     (mine.path / "rules.smk").write_text(rule)
-    assert mine.planned("reports/summary.html") == {"summary": 1}
+    assert mine.planned("reports/summary.html", "reports/a.b.pdf") == {"summary": 1}
 
 
 def test_a_small_corpus_leaves_cores_for_other_jobs(mine):
