@@ -30,6 +30,10 @@ rule broken:
     output: "broken.txt"
     log: "broken.log"
     shell: "echo 'the real' cause > {log}; exit 3"
+
+rule forgetful:
+    output: "forgotten.txt"
+    shell: "true"
 """
 
 
@@ -59,10 +63,11 @@ def test_a_terminal_shows_a_running_jobs_progress_and_the_log_its_block(folder):
 
 
 def test_a_pipe_gets_plain_lines_and_a_failures_cause(folder):
-    output = folder.run("broken.txt", succeeds=False)
+    output = folder.run("broken.txt", "forgotten.txt", "-k", "--latency-wait=0", succeeds=False)
     assert "the real cause\nFailed: broken. Its log is broken.log." in output
     assert "exit status 3" in output and "\x1b" not in output
-    assert output.splitlines()[-1].startswith("Stopped, because broken failed.")
+    assert "Failed: forgetful." in output
+    assert re.match(r"Stopped, because \w+ and 1 more failed", output.splitlines()[-1])
 
 
 def test_a_log_is_followed_across_half_written_lines_and_characters(tmp_path):

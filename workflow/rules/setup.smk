@@ -70,8 +70,8 @@ def announce_runs():
     print_planned_runs(plan, planned, cpus)
 
 
-def built_pages():
-    ours = (job for job in workflow.dag.jobs if not plan.user_rules.has_rule(job.rule.name))
+def pages_of(jobs):
+    ours = (job for job in jobs if not plan.user_rules.has_rule(job.rule.name))
     return [Path(page) for job in ours if (page := job.output.get("page"))]
 
 
@@ -82,11 +82,12 @@ def at_exit(working_folder):
     with chdir(working_folder):  # which Snakemake has left, under --directory
         if workflow.output_settings.dryrun:
             return announce_runs()
-        if any(workflow.dag.needrun_jobs()):
-            return
+        has_failed = any(workflow.dag.needrun_jobs())
         if terminal and terminal.has_planned:
-            print_verdicts(built_pages())
-        runs_again = plan.reports.looks.asks_for_more()
+            print_verdicts(
+                pages_of(workflow.dag.finished_jobs if has_failed else workflow.dag.jobs)
+            )
+        runs_again = not has_failed and plan.reports.looks.asks_for_more()
     if runs_again:
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 

@@ -4,6 +4,7 @@ Snakemake's `--quiet` cannot do this: it also drops those messages from the file
 """
 
 import logging
+import re
 import sys
 import threading
 from pathlib import Path
@@ -17,6 +18,7 @@ from gradatim.workflow.terminal.job_log import JobLog
 from gradatim.workflow.terminal.messages import NOTHING_TO_DO, OUR_JOB, is_shown
 
 REFRESH_SECONDS = 0.5
+_LACKS_OUTPUT = re.compile(r"Job (\d+) +completed successfully, but some output")
 _UNNAMED = ("recipe", "hash", "beam")  # wildcards that would only lengthen a job's name
 
 
@@ -72,7 +74,10 @@ class TerminalLogger(LogHandlerBase):
             case LogEvent.JOB_FINISHED:
                 self._display.end(record["job_id"], succeeded=True)
             case LogEvent.JOB_ERROR if record["jobid"] not in self._failed:
-                self._report_failure(record)
+                self._report_failure(record["jobid"], record["log"], record["rule_msg"])
+            # Snakemake sends no JOB_ERROR for a job that ended well but left out an output.
+            case LogEvent.ERROR if unfinished := _LACKS_OUTPUT.search(record["msg"]):
+                self._report_failure(int(unfinished[1]), [], None)
 
     def _running_job(self, record: dict[str, Any]) -> RunningJob:
         rule, log = record["rule_name"], next(map(Path, record["log"]), None)
@@ -87,13 +92,13 @@ class TerminalLogger(LogHandlerBase):
         is_echoed = is_ours and not is_page and not self.common_settings.quiet
         return RunningJob(rule, " ".join([rule, *named]), JobLog(log, record["created"]), is_echoed)
 
-    def _report_failure(self, record: dict[str, Any]) -> None:
+    def _report_failure(self, number: int, logs: list[str], cause: str | None) -> None:
         """Names a failed job and its logs, after the last lines of its log if those were not shown."""
-        job = self._display.end(record["jobid"], succeeded=False)
-        self._failed[record["jobid"]] = name = job.name if job else record["rule_name"]
+        job = self._display.end(number, succeeded=False)
+        self._failed[number] = name = job.name if job else f"job {number}"
         unseen = job.log.last_lines if job and not job.is_echoed else ()
-        logs = f" Its log is {', '.join(record['log'])}." if record["log"] else ""
-        for line in [*unseen, record["rule_msg"], f"Failed: {name}.{logs}"]:
+        where = f" Its log is {', '.join(logs)}." if logs else ""
+        for line in [*unseen, cause, f"Failed: {name}.{where}"]:
             self._display.say(line)
 
     def _keep_refreshing(self) -> None:
