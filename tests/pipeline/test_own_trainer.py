@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -11,7 +12,11 @@ from gradatim.scoring.curriculum.pacing import Pacing
 from gradatim.scoring.errors import InputError
 from gradatim.train.engine.run import train_run
 from gradatim.train.settings import TrainSettings
+from gradatim.workflow.cli.runs import runs
+from gradatim.workflow.jobs import paths
+from gradatim.workflow.jobs.corpus import SubwordsJob
 from gradatim.workflow.jobs.plan import Plan
+from gradatim.workflow.jobs.training import TrainJob
 from gradatim.workflow.settings.config import load_settings
 
 ROOT = Path(__file__).parents[2]
@@ -37,7 +42,6 @@ def corpora(aligned, demo_pairs):
 def test_a_users_rule_gets_our_trainers_pairs_and_a_verdict(folder, corpora, tmp_path):
     folder.configure(corpora=corpora, seeds=[1, 2], train={"trainer": "mine", **BUDGET})
     page = "reports/own_length_sqrt.html"
-    assert "no rule in rules.smk writes" in folder.run(page, succeeds=False)
     (folder.path / "rules.smk").write_text(RULES)
     output = folder.run(page)
     assert "length_sqrt: seeds 1, 2" in output and output.count(f"{page}: worse") == 1
@@ -91,10 +95,17 @@ def test_what_a_trainer_cannot_do_is_refused(train, message):
         Plan(load_settings({"train": train})).runs.check_trainer("demo", None, "length_perplexity")
 
 
+def test_a_trainer_needs_a_rule():
+    with pytest.raises(InputError, match=r"no rule in rules\.smk writes .*/mine-"):
+        Plan(load_settings({"train": {"trainer": "mine"}})).reports.experiment(
+            "demo", "length", "sqrt"
+        )
+
+
 def test_a_variant_has_its_own_trainer_beside_ours():
     settings = {"train": {"width": 32}, "variants": {"other": {"trainer": "mine"}}}
-    runs = Plan(load_settings(settings)).runs
-    assert [runs.recipe("demo", each).trainer for each in (None, "other")] == [None, "mine"]
+    plan = Plan(load_settings(settings))
+    assert [plan.runs.recipe("demo", each).trainer for each in (None, "other")] == [None, "mine"]
 
 
 @pytest.mark.parametrize("example", ["t5", "eole"])
@@ -104,19 +115,28 @@ def test_an_example_plans_a_report(folder, example):
     assert plan[f"{example}_train"] == plan[f"{example}_translate"] == 6
 
 
-def test_a_starting_model_brings_its_subwords_and_is_not_freed(folder, corpora):
-    stored = ROOT / "tests/stored/format-1/working-folder/data"
-    data = shutil.copytree(stored, folder.path / "data") / "small-demo"
+def test_a_starting_model_brings_its_subwords_and_is_not_freed(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "tests/stored/format-1/working-folder/data", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+    data = Path("data/small-demo")
     start, other = (next(data.glob(f"runs/*/{arm}/seed-1")) for arm in ("baseline", "rarity_sqrt"))
-    train = {"start_from": str(start), "steps": 1, "evaluations": 1}
-    corpora["own"]["split"]["test"] = 5
-    folder.configure(corpora=corpora, seeds=[1], train=train, decode={"beam": 1})
-    folder.run("reports/own_baseline.json")
-    subwords = (folder.path / "data/own/subwords.model").read_bytes()
-    assert subwords == (data / "subwords.model").read_bytes()
-    (run,) = json.loads((folder.path / "reports/own_baseline.json").read_bytes())["runs"]
-    earlier = json.loads((start / "run.json").read_bytes())
-    assert run["start"] and run["parameters"] == earlier["parameters"]
+    plan = Plan(load_settings({"train": {"start_from": str(start), "steps": 1, "evaluations": 1}}))
+    recipe = plan.runs.recipe("demo").name
+    wildcards = {"corpus": "demo", "recipe": recipe, "arm": "baseline", "seed": 1}
 
-    folder.call("runs", "--free")
+    def run(job, **files):
+        settings = json.dumps(job.settings(plan, SimpleNamespace(**wildcards)))
+        job.model_validate(wildcards | files | json.loads(settings)).run()
+
+    run(SubwordsJob, train=data / "train.parquet", model="subwords.model")
+    assert Path("subwords.model").read_bytes() == (data / "subwords.model").read_bytes()
+    tuned = Path(paths.RUN.format(**wildcards))
+    run(TrainJob, shards=data / "shards/random", baseline=[], model=tuned / "model.pt")
+    record, earlier = (json.loads((each / "run.json").read_bytes()) for each in (tuned, start))
+    assert record["start"] and record["parameters"] == earlier["parameters"]
+
+    Path("reports").mkdir()
+    report = {"runs": [{**record, "folder": str(tuned)}]}
+    Path("reports/demo_baseline.json").write_text(json.dumps(report))
+    runs(free=True)
     assert (start / "model.pt").exists() and not other.exists()
