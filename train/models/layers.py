@@ -41,7 +41,7 @@ def _rotated(heads: Tensor, rotations: Tensor) -> Tensor:
     if torch.compiler.is_compiling():  # the compiler cannot fuse complex numbers
         cosines, sines = rotations[..., :1], rotations[..., 1:]
         signs = torch.arange(2, device=heads.device) * 2 - 1
-        turned = pairs * cosines + pairs.flip(-1) * sines * signs
+        turned: Tensor = pairs * cosines + pairs.flip(-1) * sines * signs
     else:
         turned = torch.view_as_real(torch.view_as_complex(pairs) * torch.view_as_complex(rotations))
     return turned.flatten(-2).to(heads.dtype)
