@@ -40,11 +40,14 @@ class Alignment:
         signals = pl.concat([self._waiting, signals])
         # The last whole window waits too, since a short rest would join it.
         done = max(0, len(signals) // WINDOW_LINES - 1) * WINDOW_LINES
-        self._windows.append(_windows(signals[:done]))
+        if done:
+            self._windows.append(_windows(signals[:done]))
         self._waiting = signals[done:]
 
     def slipped_ranges(self) -> list[tuple[int, int]]:
         """First and last lines, to the nearest window, of the stretches that look misaligned."""
+        if len(self._waiting) < FEWEST_LINES:
+            return []
         slipped = pl.col("agreement") < LEAST_CORRELATION
         stretches = (
             pl.concat([*self._windows, _windows(self._waiting)])
@@ -68,6 +71,10 @@ def _windows(signals: pl.DataFrame) -> pl.DataFrame:
         .filter(pl.col("lines") >= FEWEST_LINES, pl.col("agreement").is_not_null())
     )
     low = measured.filter(pl.col("agreement") < LEAST_CORRELATION)
+    if (
+        low.is_empty()
+    ):  # even for no rows, planning the shifts takes longer than reading a small file
+        return measured.with_columns(shifted=pl.lit(None, pl.Float64))
     shifted = (
         windows.join(low, on="window", how="semi", maintain_order="left")
         .group_by("window")
