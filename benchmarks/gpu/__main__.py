@@ -20,6 +20,9 @@ from gradatim.scoring.curriculum.shard_folder import ShardFolder
 from gradatim.scoring.errors import reported_errors
 from gradatim.scoring.storage.files import write_text
 
+# Made once for all the checks' processes. None of them starts CUDA, which a fork would spoil.
+SLOW_IMPORTS = ["benchmarks.gpu.checks", "transformers.modeling_utils"]
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.gpu", description=__doc__)
@@ -78,9 +81,9 @@ def _run_until(deadline: float, name: str, setup: Setup) -> Result | None:
     """The check's result, or None if time ran out."""
     output, started = setup.work / "result.json", time.monotonic()
     output.unlink(missing_ok=True)
-    process = multiprocessing.get_context("spawn").Process(
-        target=run_check, args=(name, setup, output)
-    )
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(SLOW_IMPORTS)
+    process = context.Process(target=run_check, args=(name, setup, output))
     process.start()
     assert process.pid is not None
     try:

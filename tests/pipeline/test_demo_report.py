@@ -133,7 +133,7 @@ def test_runs_are_announced_with_their_time(built):
 
 
 def test_progress_reaches_the_user(built):
-    assert "demo baseline seed 1: update 100/100" in built.output
+    assert re.search(r"demo baseline seed 1: update \d+/100, .*ETA", built.output)
 
 
 @pytest.mark.parametrize(

@@ -77,18 +77,18 @@ def test_a_users_subwords_keep_their_ids_and_train(folder, configure, demo_pairs
         folder.path / "my.spm", texts, vocab_size=400, split_by_whitespace=False, **marian
     )
     configure(subwords={"model": "my.spm"}, seeds=[1], train={"preset": "micro", "evaluations": 1})
-    folder.run("reports/mine_random_linear.json", "--config", "curriculum={steps: 9}")
+    folder.run("reports/mine_baseline.json")
     data = folder.path / "data/mine"
     pairs = pl.read_parquet(data / "train.parquet", glob=False).join(
         pl.read_parquet(data / "shards/random/00000.parquet", glob=False), on="id"
     )
     assert pairs["target_ids"].to_list() == own.encode(pairs["target"].to_list())
-    report = json.loads((folder.path / "reports/mine_random_linear.json").read_text())
+    report = json.loads((folder.path / "reports/mine_baseline.json").read_text())
     assert report["runs"][0]["test_bleu"] > 18
 
     shard = data / "shards/random/00000.parquet"
     os.truncate(shard, 1000)
-    said = folder.run("reports/mine_random_linear.json", "--config", "curriculum={steps: 9}")
+    said = folder.run("reports/mine_baseline.json")
     assert "00000.parquet has been changed or damaged" in said and "updates on" not in said
     assert len(pl.read_parquet(shard, glob=False)) == len(pairs)
 

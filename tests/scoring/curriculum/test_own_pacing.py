@@ -28,7 +28,11 @@ def test_the_sampler_serves_the_window_and_a_filter_scales_it(own):
             assert draw.competence == (step + 1) / 4 * share
 
 
-@given(st.integers(1, 60), st.lists(st.floats(0, 1), min_size=2, max_size=2, unique=True))
+# Any earlier training has switched subnormal numbers off in this process.
+@given(
+    st.integers(1, 60),
+    st.lists(st.floats(0, 1, allow_subnormal=False), min_size=2, max_size=2, unique=True),
+)
 def test_any_window_serves_its_pairs_or_else_a_neighbour(pairs, ends):
     low, high = sorted(ends)
     served = set(next(Sampler(pairs, lambda _: (low, high), pairs, seed=1)).rows)
