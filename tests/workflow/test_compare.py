@@ -107,6 +107,14 @@ def test_no_verdict_from_a_degenerate_test_set_or_runs_that_learned_nothing(comp
     assert report["verdict"]["outcome"] == "better" and "1 of 1 runs learned nothing" in page
 
 
+def test_accents_in_another_unicode_form_are_named(compare, references):
+    joined, apart = (
+        [f"{word} {line}" for line in references] for word in ("caf\xe9", "cafe\u0301")
+    )
+    _, page = compare(reference=[joined], baseline=[references], candidate=[apart])
+    assert "candidate: its accents" in page and "baseline: its accents" not in page
+
+
 def test_files_as_users_save_them_give_the_same_result(compare, references):
     lines = ["café « crème »", *spoiled(references[1:-1], 0.2, 1), ""]
     files = {"reference": [["café « crème »", *references[1:]]], "candidate": [references]}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any
+from unicodedata import is_normalized
 
 import numpy as np
 from numpy.typing import NDArray
@@ -167,6 +168,13 @@ class Evaluation:
                     f"{arm}: two runs gave the same translations. If they are one model, the "
                     "interval is too narrow."
                 )
+            if any(_is_decomposed(each.translations) for each in outputs) != _is_decomposed(
+                test.references
+            ):
+                found.append(
+                    f"{arm}: its accents and the references' are stored in different Unicode forms "
+                    "(NFC and NFD), so accented words do not match. Save all files as NFC."
+                )
         lengths = self.scored[BLEU].statistics[0, :, 1]
         if fmean(map(len, test.references)) > 12 * lengths.mean():
             found.append(
@@ -197,3 +205,11 @@ class Evaluation:
         ]
         chance = bleus_of(Bleu(wrong, test.language, test.tokeniser).statistics(systems).sum(1))
         return np.asarray(self.scored[BLEU].scores >= CHANCE_FACTOR * chance + CHANCE_MARGIN)
+
+
+def _is_decomposed(sentences: Sequence[str]) -> bool:
+    """Whether accents are mostly stored apart from their letters."""
+    apart, joined = (
+        sum(not is_normalized(form, text) for text in sentences) for form in ("NFC", "NFD")
+    )
+    return apart > joined
