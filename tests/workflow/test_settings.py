@@ -161,18 +161,14 @@ def test_the_corpus_chooses_the_default_preset():
 
 
 def test_a_preset_brings_its_subwords_and_beam_unless_they_are_set():
-    runs = plan("train: {preset: kulokoski}").runs
-    assert (runs.subwords("fren")["size"], len(runs.subword_models("fren")), runs.beam("fren")) == (
-        32000,
-        2,
-        1,
-    )
-    runs = plan("{train: {preset: kulokoski}, subwords: {size: 500}, decode: {beam: 3}}").runs
-    assert (runs.subwords("fren")["size"], len(runs.subword_models("fren")), runs.beam("fren")) == (
-        500,
-        2,
-        3,
-    )
+    def chosen(settings):
+        made = plan(settings)
+        size, models = made.subwords.settings("fren")["size"], made.subwords.models("fren")
+        return size, len(models), made.runs.beam("fren")
+
+    assert chosen("train: {preset: kulokoski}") == (32000, 2, 1)
+    own = "{train: {preset: kulokoski}, subwords: {size: 500}, decode: {beam: 3}}"
+    assert chosen(own) == (500, 2, 3)
 
 
 def test_variants_and_shorter_budgets():

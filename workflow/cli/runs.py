@@ -11,8 +11,8 @@ from gradatim.scoring.storage.provenance import files_in
 from gradatim.train.engine.start import StartingModel
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.corpus_plan import REVERSE
+from gradatim.workflow.jobs.indexed_reports import built_reports
 from gradatim.workflow.jobs.locks import FolderLocks
-from gradatim.workflow.jobs.run_plan import built_reports
 from gradatim.workflow.jobs.store import StoredResult
 from gradatim.workflow.jobs.stored_runs import (
     KIND,

@@ -84,11 +84,11 @@ class SubwordsJob(Job):
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
         start = plan.runs.start(wildcards.corpus)
         taken = {"start": str(start.path), "start_digest": start.digest} if start else {}
-        return {"subwords": plan.runs.subwords(wildcards.corpus), **taken}
+        return {"subwords": plan.subwords.settings(wildcards.corpus), **taken}
 
     @classmethod
     def user_files(cls, plan: Plan, wildcards: Any) -> list[str]:
-        return plan.runs.own_subwords(wildcards.corpus)
+        return plan.subwords.own_files(wildcards.corpus)
 
     def run(self) -> None:
         from gradatim.scoring.corpus.subwords import learn_subwords
@@ -115,7 +115,7 @@ class EncodeJob(Job):
 
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
-        models = plan.runs.subword_models(wildcards.corpus)
+        models = plan.subwords.models(wildcards.corpus)
         is_given = plan.settings.subwords.model or plan.runs.start(wildcards.corpus)
         return {"subwords": models, "by_word": not is_given}
 

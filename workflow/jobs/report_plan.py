@@ -12,6 +12,7 @@ from gradatim.workflow.jobs.experiment import Comparison, Experiment, Folders
 from gradatim.workflow.jobs.looks import Looks
 from gradatim.workflow.jobs.run_plan import RunPlan
 from gradatim.workflow.jobs.scorer_plan import HARD_FIRST, ScorerPlan
+from gradatim.workflow.jobs.subword_plan import SubwordPlan
 from gradatim.workflow.jobs.user_rules import UserRules
 from gradatim.workflow.settings.config import Settings
 from gradatim.workflow.settings.corpora import OWN_TEST
@@ -24,10 +25,11 @@ class ReportPlan:
         corpora: CorpusPlan,
         scorers: ScorerPlan,
         runs: RunPlan,
+        subwords: SubwordPlan,
         user_rules: UserRules,
     ) -> None:
         self._settings, self._corpora, self._scorers = settings, corpora, scorers
-        self._runs, self._user_rules = runs, user_rules
+        self._runs, self._subwords, self._user_rules = runs, subwords, user_rules
         self.looks = Looks(settings.seeds, settings.max_seeds)
 
     def experiment(
@@ -40,7 +42,7 @@ class ReportPlan:
         )
         return Experiment(
             **vars(compared),
-            subwords_wanted=self._runs.subwords(corpus).get("size"),
+            subwords_wanted=self._subwords.settings(corpus).get("size"),
             shorter={
                 share: self._folders(corpus, variant, arms, compared.seeds, share)
                 for share in sorted(self._settings.budgets)

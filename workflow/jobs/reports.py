@@ -10,7 +10,8 @@ from gradatim.workflow.jobs.command import command_for
 from gradatim.workflow.jobs.experiment import Comparison, Experiment
 
 if TYPE_CHECKING:
-    from gradatim.workflow.jobs.plan import Plan
+    from gradatim.workflow.jobs.indexed_reports import grid_reports, indexed_reports
+from gradatim.workflow.jobs.plan import Plan
 
 
 class PageJob(Job):
@@ -146,14 +147,14 @@ class IndexReportJob(Job):
     def user_files(cls, plan: Plan, wildcards: Any) -> list[str]:
         """Without a grid, reports are shown as they stand: as the rule's inputs, they might train."""
         corpora = sorted(
-            {Path(report).name.partition("_")[0] for report in plan.runs.indexed_reports()}
+            {Path(report).name.partition("_")[0] for report in indexed_reports(plan.settings)}
         )
         tables = (
             each.format(corpus=name)
             for name in corpora
             for each in (paths.TRAIN, paths.DEV, paths.TEST)
         )
-        return [*plan.runs.indexed_reports(), *tables]
+        return [*indexed_reports(plan.settings), *tables]
 
     def run(self) -> None:
         from gradatim.workflow.report import index_page, links
@@ -180,4 +181,4 @@ class PaperItemJob(Job):
 
 
 def _grid(plan: Plan) -> list[str]:
-    return plan.runs.grid_reports() if plan.settings.grid else []
+    return grid_reports(plan.settings) if plan.settings.grid else []

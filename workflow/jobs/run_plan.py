@@ -1,4 +1,4 @@
-"""The runs that a target needs: their settings, their subwords and their folders."""
+"""The runs that a target needs: their settings and their folders."""
 
 import hashlib
 import json
@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from gradatim.scoring.curriculum.pacing import KEEP_AUTO, Pacing
 from gradatim.scoring.errors import InputError
@@ -71,37 +70,6 @@ class RunPlan:
 
     def _back_translates(self, corpus: str) -> bool:
         return self._corpora.is_reverse(corpus) and bool(self._corpora[corpus].monolingual)
-
-    def subwords(self, corpus: str) -> dict[str, Any]:
-        if start := self.start(corpus):
-            return {"joint": start.has_joint_subwords}
-        preset, given = self.preset(corpus), self._settings.subwords
-        if isinstance(given.model, dict) and self._corpora.is_reverse(corpus):
-            return {"model": {"source": given.model["target"], "target": given.model["source"]}}
-        if given.model:
-            return {"model": given.model}
-        learning = {"size": preset.subwords, "joint": preset.joint, "sample": given.sample}
-        return learning | given.model_dump(exclude_unset=True, exclude={"model"})
-
-    def own_subwords(self, corpus: str) -> list[str]:
-        """The files of the user's SentencePiece models."""
-        given = self._settings.subwords.model or {}
-        names = [given] if isinstance(given, str) else list(given.values())
-        for name in names:
-            path = Path(name).expanduser().resolve()
-            if path.parent == Path(paths.CORPUS.format(corpus=corpus)).resolve() and path.match(
-                "subwords*.model"
-            ):
-                raise InputError(
-                    f"subwords.model: {name} is where gradatim writes its own copy, and would be "
-                    "overwritten. Move that file to another folder."
-                )
-        return [self._files.found(name, "subwords.model") for name in names]
-
-    def subword_models(self, corpus: str) -> list[str]:
-        is_joint = self.subwords(corpus).get("joint", len(self.own_subwords(corpus)) == 1)
-        models = [paths.SUBWORDS] if is_joint else [paths.SUBWORDS, paths.TARGET_SUBWORDS]
-        return [each.format(corpus=corpus) for each in models]
 
     def beam(self, corpus: str) -> int:
         return self._settings.decode.beam or self.preset(corpus).beam
@@ -240,33 +208,6 @@ class RunPlan:
         )
         names = [Path(each).name.format(beam=self.beam(corpus)) for each in files]
         return [f"{folder}/{name}" for folder in folders for name in names]
-
-    def indexed_reports(self) -> list[str]:
-        return self.grid_reports() or built_reports()
-
-    def grid_reports(self) -> list[str]:
-        """The experiments' JSON files that the index must build first."""
-        grid = self._settings.grid
-        if grid is None:
-            demo = paths.EXPERIMENT_NUMBERS.format(corpus="demo", scorer="rarity", pacing="sqrt")
-            return [] if built_reports() else [demo]
-        patterns = {"": paths.EXPERIMENT_NUMBERS}
-        patterns |= dict.fromkeys(
-            self._settings.variants, paths.of_variant(paths.EXPERIMENT_NUMBERS)
-        )
-        return [
-            patterns[variant].format(corpus=corpus, variant=variant, scorer=scorer, pacing=pacing)
-            for corpus, variant, scorer, pacing in product(
-                grid.corpora, patterns, grid.scorers, grid.pacings
-            )
-        ]
-
-
-def built_reports(pattern: str = paths.EXPERIMENT_NUMBERS) -> list[str]:
-    """The reports of this kind that exist, those of variants included."""
-    anything = dict.fromkeys(["corpus", "variant", "scorer", "pacing"], "*")
-    globs = (each.format(**anything) for each in (pattern, paths.of_variant(pattern)))
-    return [str(path) for each in globs for path in sorted(Path().glob(each))]
 
 
 def _digest(training: TrainSettings) -> str:

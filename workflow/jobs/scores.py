@@ -166,7 +166,7 @@ class ShardsJob(Job):
 
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
-        return {"subwords": plan.runs.subword_models(wildcards.corpus)}
+        return {"subwords": plan.subwords.models(wildcards.corpus)}
 
     def run(self) -> None:
         from gradatim.scoring.curriculum.shard_writer import write_shards

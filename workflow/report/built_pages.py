@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gradatim.workflow.jobs import paths
-from gradatim.workflow.jobs.run_plan import built_reports
+from gradatim.workflow.jobs.indexed_reports import built_reports
 
 
 def name_of(page: Path) -> str:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from gradatim.train.evaluation.bootstrap import SamplingError
 from gradatim.train.evaluation.comparison import BLEU
 from gradatim.train.evaluation.significance import CONFIDENCE, Verdict, judge
-from gradatim.workflow.jobs.run_plan import built_reports
+from gradatim.workflow.jobs.indexed_reports import built_reports
 from gradatim.workflow.report import corpus_data
 from gradatim.workflow.report.built_pages import corpus_names, experiment_names, name_of
 from gradatim.workflow.report.drawing import charts

@@ -25,12 +25,12 @@ def back_translated(wildcards):
 
 @checked
 def own_subwords(wildcards):
-    return plan.files.built(plan.runs.own_subwords(wildcards.corpus))
+    return plan.files.built(plan.subwords.own_files(wildcards.corpus))
 
 
 @checked
 def subword_models(wildcards):
-    return plan.runs.subword_models(wildcards.corpus)
+    return plan.subwords.models(wildcards.corpus)
 
 
 rule generate_demo:

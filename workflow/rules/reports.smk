@@ -1,5 +1,6 @@
 # From finished runs and scores to pages and their JSON.
 
+from gradatim.workflow.jobs.indexed_reports import grid_reports
 from gradatim.workflow.jobs.reports import (
     BaselineReportJob,
     ComparisonReportJob,
@@ -157,7 +158,7 @@ rule corpus_report:
 
 rule index_report:
     input:
-        reports=lambda w: plan.runs.grid_reports(),
+        reports=lambda w: grid_reports(plan.settings),
         changes=changes(IndexReportJob, paths.INDEX_PAGE),
     output:
         page=paths.INDEX_PAGE,
