@@ -16,5 +16,13 @@ corpora:
 scorers:
   bds: {kind: domain, sample: {source: kftt-topics/BDS-sample.ja, target: kftt-topics/BDS-sample.en}}
   rlw: {kind: domain, sample: {source: kftt-topics/RLW-sample.ja, target: kftt-topics/RLW-sample.en}}
-subwords: {size: 8192}
-controls: true
+subwords: {size: 8192, joint: false}
+train:
+  shortcut: true
+  bigrams: 32749
+  max_pieces: 127
+  steps: 3400
+  batch_tokens: 1200
+  learning_rate: 0.01
+  evaluations: 4
+curriculum: {steps: 1700}
