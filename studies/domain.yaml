@@ -18,6 +18,7 @@ scorers:
   rlw: {kind: domain, sample: {source: kftt-topics/RLW-sample.ja, target: kftt-topics/RLW-sample.en}}
 subwords: {size: 8192, joint: false}
 train:
+  preset: tiny
   shortcut: true
   bigrams: 32749
   max_pieces: 127
