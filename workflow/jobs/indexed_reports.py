@@ -2,9 +2,12 @@
 
 from itertools import product
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gradatim.workflow.jobs import paths
-from gradatim.workflow.settings.config import Settings
+
+if TYPE_CHECKING:  # slow to import, and jobs need only `built_reports`
+    from gradatim.workflow.settings.config import Settings
 
 
 def indexed_reports(settings: Settings) -> list[str]:

@@ -8,10 +8,10 @@ from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.base import Job, Settings
 from gradatim.workflow.jobs.command import command_for
 from gradatim.workflow.jobs.experiment import Comparison, Experiment
+from gradatim.workflow.jobs.indexed_reports import grid_reports, indexed_reports
 
 if TYPE_CHECKING:
-    from gradatim.workflow.jobs.indexed_reports import grid_reports, indexed_reports
-from gradatim.workflow.jobs.plan import Plan
+    from gradatim.workflow.jobs.plan import Plan
 
 
 class PageJob(Job):
