@@ -71,9 +71,8 @@ def _windows(signals: pl.DataFrame) -> pl.DataFrame:
         .filter(pl.col("lines") >= FEWEST_LINES, pl.col("agreement").is_not_null())
     )
     low = measured.filter(pl.col("agreement") < LEAST_CORRELATION)
-    if (
-        low.is_empty()
-    ):  # even for no rows, planning the shifts takes longer than reading a small file
+    # Even for no rows, planning the shifts takes longer than reading a small file.
+    if low.is_empty():
         return measured.with_columns(shifted=pl.lit(None, pl.Float64))
     shifted = (
         windows.join(low, on="window", how="semi", maintain_order="left")
