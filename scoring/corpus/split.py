@@ -43,14 +43,14 @@ def split_off(
 ) -> pl.Series:
     """Assigns each pair to `train` or to a part in `sizes`, drawing whole groups by their `hashes`."""
     counts = np.bincount(groups).astype(np.int32)
-    line = _lined_up(groups, hashes, len(counts))
+    lots = _lots(groups, hashes, len(counts))
     part_of = np.zeros(len(counts), dtype=np.uint8)
     for part, size in sizes.items():
         wanted = _wanted(part, size, len(groups))
         is_open = counts <= max(LARGEST_GROUP_FLOOR, LARGEST_GROUP_SHARE * wanted)
         is_open &= part_of == 0
         # From opposite ends, so that resizing one part never moves pairs into the other.
-        first = line[is_open[line]][:: -1 if part == "dev" else 1][:wanted]
+        first = _first_drawn(lots, is_open, wanted, from_top=part == "dev")
         chosen = first[np.cumsum(counts[first]) - counts[first] < wanted]
         part_of[chosen] = PARTS.index(part)
         if counts[chosen].sum() < wanted or part_of.all():
@@ -61,16 +61,28 @@ def split_off(
     return pl.Series("part", PARTS, PART).gather(part_of[groups])
 
 
-def _lined_up(
-    groups: NDArray[np.int32], hashes: NDArray[np.uint64], count: int
-) -> NDArray[np.int32]:
+def _lots(groups: NDArray[np.int32], hashes: NDArray[np.uint64], count: int) -> NDArray[np.uint64]:
+    """Returns a number for each group, which gives its turn in the draw."""
     lowest = np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
     np.minimum.at(lowest, groups, hashes)
     # A minimum is smaller in large groups, which would favour them. Its low half is not, and leads.
-    high_half = (lowest >> np.uint64(32)).astype(np.uint32)
+    high_half = lowest >> np.uint64(32)
     lowest <<= np.uint64(32)
     lowest |= high_half
-    return np.argsort(lowest).astype(np.int32)
+    return lowest
+
+
+def _first_drawn(
+    lots: NDArray[np.uint64], is_open: NDArray[np.bool_], count: int, from_top: bool
+) -> NDArray[np.intp]:
+    """Returns the first `count` open groups in the order of their lots, without sorting them all."""
+    open_lots = lots[is_open]
+    if count < len(open_lots):
+        last = -count if from_top else count - 1
+        open_lots.partition(last)
+        is_open = is_open & (lots >= open_lots[last] if from_top else lots <= open_lots[last])
+    drawn = np.flatnonzero(is_open)
+    return drawn[np.argsort(lots[drawn], kind="stable")][:: -1 if from_top else 1][:count]
 
 
 def _wanted(part: str, size: float | None, pairs: int) -> int:

@@ -1,7 +1,8 @@
 """Turns any scorer's raw scores into percentiles, and joins scores to their text."""
 
+import math
 from collections.abc import Callable
-from itertools import starmap
+from itertools import pairwise, starmap
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,9 @@ from gradatim.scoring.storage.tables import (
 )
 
 SIDE_SCORES = tuple(f"{side}_score" for side in SIDES)
+# A sort by two columns takes about 80 bytes a pair, so a large corpus is sorted a band at a time.
+BAND_PAIRS = 3_000_000
+_EDGE_SAMPLE = 10_000
 
 
 def rank_scores(train: Path, raw: Path, output: Path) -> None:
@@ -40,11 +44,23 @@ def rank_scores(train: Path, raw: Path, output: Path) -> None:
 def ranked(train: Path, raw: Path) -> tuple[pl.DataFrame, NDArray[np.uint32]]:
     """Returns the training pairs' scores, row for row, and their ranks from 0, easiest first."""
     scores = checked_scores(raw, read_table(train, "id").to_series())
-    ties = pl.Series(table_hashes(train, "ties", 0))
-    order = scores.select(pl.arg_sort_by("difficulty", ties, maintain_order=True)).to_series()
-    places = np.empty(len(order), dtype=np.uint32)
-    places[order.to_numpy()] = np.arange(len(order), dtype=np.uint32)
+    keys = scores.select("difficulty", ties=pl.Series(table_hashes(train, "ties", 0)))
+    places, placed = np.empty(len(keys), dtype=np.uint32), 0
+    for low, high in pairwise(_band_edges(keys["difficulty"])):
+        in_band = keys["difficulty"].is_between(low, high, closed="left")
+        order = keys.filter(in_band).select(pl.arg_sort_by(keys.columns, maintain_order=True))
+        rows = in_band.arg_true().gather(order.to_series()).to_numpy()
+        places[rows] = np.arange(placed, placed + len(rows), dtype=np.uint32)
+        placed += len(rows)
     return scores, places
+
+
+def _band_edges(difficulty: pl.Series) -> list[float]:
+    """Cuts the scores' range into bands that hold about `BAND_PAIRS` each, or fewer."""
+    bands = len(difficulty) // BAND_PAIRS + 1
+    sample = difficulty.gather_every(len(difficulty) // _EDGE_SAMPLE + 1).sort()
+    inner = (sample[len(sample) * band // bands] for band in range(1, bands))
+    return [-math.inf, *inner, math.inf]
 
 
 def stored_places(scores: Path) -> NDArray[np.uint32]:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gradatim.scoring.curriculum import ranking
 from gradatim.scoring.curriculum.ranking import rank_scores
 from gradatim.scoring.errors import InputError
 
@@ -37,6 +38,16 @@ def test_ranks_follow_difficulty_and_ties_ignore_file_order(difficulty):
     assert table.sort("percentile")["difficulty"].is_sorted()
     backwards = ranked(sources[::-1], id=range(count), difficulty=difficulty[::-1])
     assert table["percentile"].equals(backwards["percentile"].reverse())
+
+
+@given(st.lists(st.sampled_from([-1e308, -0.0, 0.0, 1.0, 2.5]), min_size=1, max_size=40))
+def test_sorting_in_bands_changes_no_rank(difficulty):
+    sources = [f"s{number % 30}" for number in range(len(difficulty))]
+    raw = {"id": range(len(sources)), "difficulty": difficulty}
+    whole = ranked(sources, **raw)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ranking, "BAND_PAIRS", 7)
+        assert ranked(sources, **raw).equals(whole)
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ REASON = pl.Enum(
 )
 # Three words, or five unspaced characters: a name or a number is often its own translation.
 COPY_PATTERN = r"\p{L}.*\s.*\p{L}.*\s.*\p{L}|[\p{Han}\p{Thai}\p{Hiragana}\p{Katakana}]{5}"
+COMPARED_PAIRS = 3_000_000
 
 _CONTROLS = r"[\p{Cc}\xad]"
 _COLOUR_CODE = r"\x1b\[[0-9;]*m"
@@ -67,16 +68,15 @@ def exact_hashes(pairs: pl.DataFrame) -> list[pl.Series]:
 
 def is_repeat(pairs: pl.DataFrame, among: pl.Series) -> pl.Series:
     """Whether a pair is `among` those to compare, and has the exact hashes of an earlier one."""
-    rows = among.arg_true()
-    both = (pairs[HASHES[0]] ^ pairs[HASHES[1]]).gather(rows)
-    rows = rows.gather(
-        both.to_frame().select(pl.arg_sort_by(both.name, maintain_order=True)).to_series()
-    )
-    repeats = pl.repeat(True, len(rows), eager=True)
-    for name in HASHES:
-        hashes = pairs[name].gather(rows)
-        repeats &= hashes.eq_missing(hashes.shift())
-    return pl.repeat(False, len(pairs), eager=True).scatter(rows.filter(repeats), True)
+    hashes, parts = pairs.select(HASHES), len(pairs) // COMPARED_PAIRS + 1
+    # Copies fall in the same part, so only one part's hashes need comparing at a time.
+    part_of = ((hashes[HASHES[0]] ^ hashes[HASHES[1]]) % parts).cast(pl.UInt16)
+    repeats = pl.repeat(False, len(pairs), eager=True)
+    for part in range(parts):
+        is_compared = among & (part_of == part)
+        is_first = hashes.filter(is_compared).select(pl.struct(HASHES).is_first_distinct())
+        repeats.scatter(is_compared.arg_true().filter(~is_first.to_series()), True)
+    return repeats
 
 
 def shares_a_sentence(held_out: pl.DataFrame) -> pl.Expr:

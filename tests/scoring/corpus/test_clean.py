@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from gradatim.scoring.corpus.cleaning import language_id, wrong_language
+from gradatim.scoring.corpus.cleaning import language_id, rules, wrong_language
 from gradatim.scoring.corpus.cleaning.alignment import Alignment
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.text.words import MAYBE_DECOMPOSED
@@ -237,3 +237,12 @@ def test_text_that_skips_normalising_is_in_nfc_in_any_order():
     assert not any(map(unicodedata.combining, skipped))
     joining = {part for each in every for part in unicodedata.normalize("NFD", each)[1:]}
     assert not skipped & joining
+
+
+@pytest.mark.parametrize("at_a_time", [4, 1000])
+def test_a_repeat_is_any_copy_after_the_first_that_is_compared(monkeypatch, at_a_time):
+    monkeypatch.setattr(rules, "COMPARED_PAIRS", at_a_time)
+    pairs = pl.DataFrame({"source": list("aabaabcba"), "target": list("xxxyxxzxy")})
+    hashes = pl.DataFrame(rules.exact_hashes(pairs))
+    among = pl.Series([False, *[True] * 8])
+    assert rules.is_repeat(hashes, among).arg_true().to_list() == [4, 5, 7, 8]
