@@ -159,6 +159,7 @@ class Evaluation:
                 f"The test set has too few documents to resample: it takes {FEWEST_DOCUMENTS} of like "
                 "size. So the verdict is about these documents, and may not hold for others."
             )
+        has_nfd_references = _is_decomposed(test.references)
         for arm, outputs in self.arms.items():
             failed = int((~self._has_learned[self.rows(arm)]).sum())
             if failed and self._has_learned.any():
@@ -168,9 +169,7 @@ class Evaluation:
                     f"{arm}: two runs gave the same translations. If they are one model, the "
                     "interval is too narrow."
                 )
-            if any(_is_decomposed(each.translations) for each in outputs) != _is_decomposed(
-                test.references
-            ):
+            if any(_is_decomposed(each.translations) for each in outputs) != has_nfd_references:
                 found.append(
                     f"{arm}: its accents and the references' are stored in different Unicode forms "
                     "(NFC and NFD), so accented words do not match. Save all files as NFC."

@@ -146,15 +146,14 @@ class IndexReportJob(Job):
     @classmethod
     def user_files(cls, plan: Plan, wildcards: Any) -> list[str]:
         """Without a grid, reports are shown as they stand: as the rule's inputs, they might train."""
-        corpora = sorted(
-            {Path(report).name.partition("_")[0] for report in indexed_reports(plan.settings)}
-        )
+        reports = indexed_reports(plan.settings)
+        corpora = sorted({Path(report).name.partition("_")[0] for report in reports})
         tables = (
             each.format(corpus=name)
             for name in corpora
             for each in (paths.TRAIN, paths.DEV, paths.TEST)
         )
-        return [*indexed_reports(plan.settings), *tables]
+        return [*reports, *tables]
 
     def run(self) -> None:
         from gradatim.workflow.report import index_page, links
