@@ -87,6 +87,11 @@ def find_languages(labels: tuple[str, ...], languages: tuple[str, str]) -> tuple
     return (places[0], places[1]) if places[0] != places[1] else None
 
 
+def side_labels(languages: tuple[str, str]) -> tuple[str, str]:
+    """Names the two sides by their languages, unless those are the same."""
+    return ("source", "target") if languages[0] == languages[1] else languages
+
+
 def is_generic_label(label: str) -> bool:
     """Whether a label is a header that names no language, such as "Phrase" or "Target text"."""
     return bool(label.strip()) and not _HEADER_WORDS.sub("", label).strip(" _-/:")

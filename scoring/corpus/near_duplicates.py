@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 from rensa import RMinHash
 
+from gradatim.scoring.storage.blocks import parts_by_hash
 from gradatim.scoring.storage.files import BLOCK_ROWS, SIDES
 from gradatim.scoring.storage.hashing import text_hashes
 from gradatim.scoring.storage.tables import map_table, read_table, write_table
@@ -115,8 +116,12 @@ def _originals(values: Signatures) -> NDArray[np.uint32]:
 def _bucket_firsts(keys: NDArray[np.uint64]) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     """The rows whose key an earlier row has, and for each the first row with that key."""
     table = pl.DataFrame({"key": np.ascontiguousarray(keys)}).with_row_index("row")
-    shared = table.filter(pl.col("key").is_duplicated())
-    later = shared.with_columns(first=pl.col("row").min().over("key")).filter(
-        pl.col("first") < pl.col("row")
+    shared = (
+        table.filter(in_part).filter(pl.col("key").is_duplicated())
+        for in_part in parts_by_hash(table["key"])
+    )
+    row, first = pl.col("row"), pl.col("first")
+    later = pl.concat(
+        some.select(row, first=row.min().over("key")).filter(first < row) for some in shared
     )
     return later["row"].to_numpy(), later["first"].to_numpy()

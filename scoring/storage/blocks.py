@@ -7,6 +7,8 @@ import polars as pl
 
 # Each thread holds a block, and beyond this many the one that reads and writes is the limit.
 MOST_THREADS = 8
+# Finding equal values takes some 60 bytes a row.
+COMPARED_ROWS = 3_000_000
 
 
 def map_in_threads[Item, Result](
@@ -20,6 +22,13 @@ def map_in_threads[Item, Result](
 
 def in_slices(values: pl.Series, size: int) -> list[pl.Series]:
     return [values.slice(start, size) for start in range(0, len(values), size)]
+
+
+def parts_by_hash(hashes: pl.Series) -> Iterator[pl.Series]:
+    """Yields masks that cut the rows into parts. Equal hashes are always in the same part."""
+    parts = len(hashes) // COMPARED_ROWS + 1
+    part_of = (hashes % parts).cast(pl.UInt16)
+    return (part_of == part for part in range(parts))
 
 
 def rechunked(blocks: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:

@@ -77,9 +77,8 @@ def compare(
 
 def _short_name(file: Path, other: Path) -> str:
     """The parts of a file's path that tell it from the other side's."""
-    return "_".join(part for part in file.parts if part not in other.parts).removesuffix(".txt")[
-        -50:
-    ]
+    name = "_".join(part for part in file.parts if part not in other.parts)
+    return name.removesuffix(".txt")[-50:]
 
 
 def _check_seeds(baseline: list[Path], candidate: list[Path], first_look: int | None) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from gradatim.scoring.corpus.fetch.archives import Source
-from gradatim.scoring.corpus.languages import find_languages, names_language
+from gradatim.scoring.corpus.languages import find_languages, names_language, side_labels
 from gradatim.scoring.corpus.readers.columns import UnnamedColumns
 from gradatim.scoring.corpus.readers.entry import read_entry
 from gradatim.scoring.corpus.settings import CorpusData
@@ -13,7 +13,6 @@ from gradatim.scoring.scorers.saved import fitted_scorer
 from gradatim.scoring.storage.files import SIDES, read_json
 from gradatim.workflow.api.direct_scoring import named_scorer
 from gradatim.workflow.filtering.folder import NUMBERS
-from gradatim.workflow.filtering.kept_files import side_labels
 from gradatim.workflow.filtering.run import Filtering, filter_corpus
 from gradatim.workflow.settings.config import load_settings
 

@@ -22,9 +22,8 @@ def main() -> None:
         {"command": "run", "arguments": sys.argv[2:]} if is_run else vars(_parser().parse_args())
     )
     command = str(arguments.pop("command"))
-    if (
-        command == "compare"
-    ):  # its matrices are so small that threads would only wait for each other
+    if command == "compare":
+        # Its matrices are so small that threads would only wait for each other.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as in `| head`
     with reported_errors():

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from gradatim.scoring.corpus.fetch.archives import compressing
+from gradatim.scoring.corpus.languages import side_labels
 from gradatim.scoring.corpus.other_columns import other_columns
 from gradatim.scoring.corpus.readers.entry import on_one_line
 from gradatim.scoring.corpus.readers.text import BLOCK_BYTES, TextFile
@@ -29,11 +30,6 @@ def kept_names(files: list[TextFile], first_input: Path, languages: tuple[str, s
             f"{label}.{name}" for label, name in zip(side_labels(languages), names, strict=True)
         ]
     return names
-
-
-def side_labels(languages: tuple[str, str]) -> tuple[str, str]:
-    """Names the two sides by their languages, unless those are the same."""
-    return SIDES if languages[0] == languages[1] else languages
 
 
 def copy_kept_lines(file: TextFile, rows: pl.DataFrame, output: Path) -> None:

@@ -48,9 +48,8 @@ class Job(BaseModel):
 
     @property
     def threads(self) -> int:
-        return int(
-            os.environ.get("OMP_NUM_THREADS", "1")
-        )  # Snakemake sets it to the rule's threads
+        # Snakemake sets it to the rule's threads.
+        return int(os.environ.get("OMP_NUM_THREADS", "1"))
 
     def run(self) -> None:
         raise NotImplementedError

@@ -53,9 +53,8 @@ class PrepareJob(Job):
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
         corpora, name = plan.corpora, wildcards.corpus
-        fields = set(CorpusData.model_fields)
         return {
-            "definition": corpora[name].model_dump(mode="json", include=fields),
+            "definition": corpora[name].definition(),
             "files": corpora.files(name),
             "is_reverse": corpora.is_reverse(name),
             "has_monolingual": bool(corpora.monolingual(name)),

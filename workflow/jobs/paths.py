@@ -76,6 +76,10 @@ LOCKS = SCRATCH + "/locks"
 PAGES_LOCK = SCRATCH + "/pages.lock"
 
 
+def split_tables(corpus: str) -> list[str]:
+    return [table.format(corpus=corpus) for table in (TRAIN, DEV, TEST)]
+
+
 def log(name: str) -> str:
     return f"{CORPUS}/logs/{name}.log"
 

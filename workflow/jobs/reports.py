@@ -148,12 +148,7 @@ class IndexReportJob(Job):
         """Without a grid, reports are shown as they stand: as the rule's inputs, they might train."""
         reports = indexed_reports(plan.settings)
         corpora = sorted({Path(report).name.partition("_")[0] for report in reports})
-        tables = (
-            each.format(corpus=name)
-            for name in corpora
-            for each in (paths.TRAIN, paths.DEV, paths.TEST)
-        )
-        return [*reports, *tables]
+        return [*reports, *(table for name in corpora for table in paths.split_tables(name))]
 
     def run(self) -> None:
         from gradatim.workflow.report import index_page, links

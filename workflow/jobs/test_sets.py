@@ -26,9 +26,8 @@ class TestSetJob(Job):
     @classmethod
     def settings(cls, plan: Plan, wildcards: Any) -> Settings:
         corpora, name, test = plan.corpora, wildcards.corpus, wildcards.test
-        fields = set(CorpusData.model_fields)
         return {
-            "definition": corpora[name].with_test(test).model_dump(mode="json", include=fields),
+            "definition": corpora[name].with_test(test).definition(),
             "files": corpora.files(name, test),
             "is_reverse": corpora.is_reverse(name),
         }

@@ -50,8 +50,7 @@ def refuse_overwriting(corpus: str, inputs: Iterable[str]) -> None:
     is_ours = any(
         Path(each.format(corpus=corpus)).exists() for each in (paths.log("prepare"), paths.REJECTED)
     )
-    tables = (Path(each.format(corpus=corpus)) for each in (paths.TRAIN, paths.DEV, paths.TEST))
-    _refuse(tables, read, is_ours)
+    _refuse(map(Path, paths.split_tables(corpus)), read, is_ours)
 
 
 def refuse_overwriting_tests(corpus: str, test: str, inputs: Iterable[str]) -> None:

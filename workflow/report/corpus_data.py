@@ -32,9 +32,7 @@ def is_current(corpus: Json) -> bool:
 def digests(corpus: str) -> dict[str, str]:
     """The SHA-256 of each of the corpus's tables that exists, by file name."""
     found = {}
-    for table in (
-        Path(each.format(corpus=corpus)) for each in (paths.TRAIN, paths.DEV, paths.TEST)
-    ):
+    for table in map(Path, paths.split_tables(corpus)):
         if table.exists():
             with table.open("rb") as stream:
                 found[table.name] = hashlib.file_digest(stream, "sha256").hexdigest()

@@ -9,6 +9,7 @@ from gradatim.workflow.report.page import Json
 from gradatim.workflow.report.pair_tables import easy_and_hard
 from gradatim.workflow.report.tables.table import (
     COUNT,
+    NEVER,
     PERCENT,
     Column,
     Table,
@@ -32,7 +33,6 @@ COSTS = {
     "target_tokens": number("Target tokens", COUNT),
     "seconds_with_scoring": number("Seconds", ",.1f"),
 }
-NEVER = "never"
 
 
 def experiment_tables(report: Json) -> Tables:

@@ -15,7 +15,7 @@ from gradatim.workflow.report import corpus_data
 from gradatim.workflow.report.built_pages import corpus_names, experiment_names, name_of
 from gradatim.workflow.report.drawing import charts
 from gradatim.workflow.report.page import Json, Page
-from gradatim.workflow.report.tables.table import COUNT, SIGNED, Column, Table, number
+from gradatim.workflow.report.tables.table import COUNT, NEVER, SIGNED, Column, Table, number
 from gradatim.workflow.report.verdict_views import DIFFERENCE, OUTCOME, difference_cells
 
 # The columns that name an experiment, each with the value at which it is not worth showing.
@@ -105,7 +105,7 @@ def _table(rows: list[Json]) -> Table:
 
     def cells(row: Json) -> list[Any]:
         times = row["relative_time"] or dict.fromkeys(
-            RELATIVE, "never" if row["reached"] == 0 else None
+            RELATIVE, NEVER if row["reached"] == 0 else None
         )
         values = [row[key] for key in (*names, "outcome", *SCORES)]
         return [*values, *difference_cells(row), *map(times.get, RELATIVE), row["seeds"]]

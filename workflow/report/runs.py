@@ -12,7 +12,7 @@ from gradatim.scoring.storage.tables import read_table
 from gradatim.train.settings import TrainSettings
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.experiment import Folders
-from gradatim.workflow.jobs.stored_runs import linked_from
+from gradatim.workflow.jobs.stored_runs import MODEL, RECORD, SERVED, linked_from
 from gradatim.workflow.report.page import Json
 
 BUDGET_KEYS = ("steps", "epochs", "warmup_steps")  # the settings that a shorter budget scales
@@ -35,8 +35,8 @@ class FinishedRun:
 
     @classmethod
     def read(cls, arm: str, folder: Path, beam: int) -> FinishedRun:
-        hypotheses = folder / f"test-beam{beam}.txt"
-        record = read_json(folder / "run.json") | read_json(hypotheses.with_suffix(".json"))
+        hypotheses = folder / Path(paths.TRANSLATIONS).name.format(beam=beam)
+        record = read_json(folder / RECORD) | read_json(hypotheses.with_suffix(".json"))
         del record["format"]
         attention = record.pop("attention")
         stored = linked_from(folder)
@@ -53,11 +53,11 @@ class FinishedRun:
 
     @property
     def model(self) -> Path:
-        return Path(self.record["folder"], Path(paths.MODEL).name)
+        return Path(self.record["folder"], MODEL)
 
     def served(self) -> list[Json]:
         """served.parquet, thinned for drawing. Each point is a stretch of updates, up to its `step`."""
-        served = read_table(Path(self.record["folder"], "served.parquet"))
+        served = read_table(Path(self.record["folder"], SERVED))
         stretch = (pl.col("step") * SERVED_POINTS // len(served)).alias("stretch")
         return (
             served.group_by(stretch, maintain_order=True)

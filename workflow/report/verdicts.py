@@ -18,9 +18,7 @@ class Question:
     seeds: list[int]
     first_look: int  # the number of seeds when the verdict was first seen
     worthwhile_gain: float
-    needs_seeds: bool = (
-        True  # whether the question is about a method, and not about two given models
-    )
+    needs_seeds: bool = True  # if it is about a method, and not about two given models
     seconds_a_seed: float | None = None
     command: str | None = None  # that adds seeds, but for its `--config` values
     max_seeds: int = 0  # the limit of the sequential rule

@@ -85,6 +85,10 @@ class Corpus(CorpusData):
             entry.files(self.languages)
         return self
 
+    def definition(self) -> dict[str, Any]:
+        """The settings that decide the corpus's tables, as JSON values."""
+        return self.model_dump(mode="json", include=set(CorpusData.model_fields))
+
     def with_test(self, name: str) -> Self:
         """The corpus, with a named test set in place of its own."""
         if name == OWN_TEST:

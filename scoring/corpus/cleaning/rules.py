@@ -6,6 +6,7 @@ import polars as pl
 
 from gradatim.scoring.corpus.readers.pairs import INVALID_BYTES, MALFORMED, UNCONFIRMED
 from gradatim.scoring.corpus.settings import Cleaning
+from gradatim.scoring.storage.blocks import parts_by_hash
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.text.rewrite import rewrite_matching
 from gradatim.scoring.text.words import MAYBE_DECOMPOSED, composed, sentence_keys
@@ -20,7 +21,6 @@ REASON = pl.Enum(
 )
 # Three words, or five unspaced characters: a name or a number is often its own translation.
 COPY_PATTERN = r"\p{L}.*\s.*\p{L}.*\s.*\p{L}|[\p{Han}\p{Thai}\p{Hiragana}\p{Katakana}]{5}"
-COMPARED_PAIRS = 3_000_000
 
 _CONTROLS = r"[\p{Cc}\xad]"
 _COLOUR_CODE = r"\x1b\[[0-9;]*m"
@@ -68,12 +68,9 @@ def exact_hashes(pairs: pl.DataFrame) -> list[pl.Series]:
 
 def is_repeat(pairs: pl.DataFrame, among: pl.Series) -> pl.Series:
     """Whether a pair is `among` those to compare, and has the exact hashes of an earlier one."""
-    hashes, parts = pairs.select(HASHES), len(pairs) // COMPARED_PAIRS + 1
-    # Copies fall in the same part, so only one part's hashes need comparing at a time.
-    part_of = ((hashes[HASHES[0]] ^ hashes[HASHES[1]]) % parts).cast(pl.UInt16)
-    repeats = pl.repeat(False, len(pairs), eager=True)
-    for part in range(parts):
-        is_compared = among & (part_of == part)
+    hashes, repeats = pairs.select(HASHES), pl.repeat(False, len(pairs), eager=True)
+    for in_part in parts_by_hash(hashes[HASHES[0]] ^ hashes[HASHES[1]]):
+        is_compared = among & in_part
         is_first = hashes.filter(is_compared).select(pl.struct(HASHES).is_first_distinct())
         repeats.scatter(is_compared.arg_true().filter(~is_first.to_series()), True)
     return repeats

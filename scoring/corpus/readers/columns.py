@@ -8,7 +8,12 @@ from itertools import islice
 
 import polars as pl
 
-from gradatim.scoring.corpus.languages import find_languages, find_roles, is_generic_label
+from gradatim.scoring.corpus.languages import (
+    find_languages,
+    find_roles,
+    is_generic_label,
+    side_labels,
+)
 from gradatim.scoring.corpus.readers.pairs import MALFORMED, OTHER, is_blank
 from gradatim.scoring.corpus.settings import Entry
 from gradatim.scoring.errors import InputError, unknown
@@ -96,7 +101,7 @@ def column_places(
 
 
 def _advice(width: int, languages: tuple[str, str], is_named: bool) -> str:
-    source, target = ("source", "target") if languages[0] == languages[1] else languages
+    source, target = side_labels(languages)
     if is_named:
         return f"Name the two to read, as in `columns: {{{source}: NAME, {target}: NAME}}`."
     # An example of wider rows would be copied, and might name the wrong columns.

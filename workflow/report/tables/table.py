@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 # Forms of numbers, for `format`.
 COUNT, FIXED, SIGNED, PERCENT = ",.0f", ".2f", "+.2f", ".1%"
-MISSING = "–"
+MISSING, NEVER = "–", "never"
 
 
 def spelled(number: float | None, form: str) -> str:
