@@ -1,6 +1,7 @@
 """Turns sentences into hashed words and pairs of adjacent words, with NumPy on code points.
 
 The words are those of `words.py`, whose pattern is many times slower where each character is a word.
+Quotes and dashes count as plain ones, since a word processor's marks say nothing of a topic.
 """
 
 from functools import cache
@@ -10,12 +11,20 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from gradatim.scoring.text.rewrite import rewrite_matching
 from gradatim.scoring.text.words import UNSPACED_SCRIPTS, WORD_CHARACTERS
 
 BUCKET_BITS = 20
 _CODE_POINTS = 0x34000  # no letter lies beyond
 _SPACE, _LETTER, _WHOLE_WORD = range(3)
 _GOLDEN = np.uint32(0x9E3779B1)  # of Knuth's multiplicative hash
+_PLAIN_MARKS = str.maketrans(
+    {
+        mark: plain
+        for plain, marks in {"'": "‘’‚‛ʼ", '"': "“”„‟«»", "-": "‐‑‒–—―"}.items()
+        for mark in marks
+    }
+)
 
 
 def hashed_ngrams(sentences: pl.Series) -> csr_array:
@@ -33,6 +42,7 @@ def hashed_ngrams(sentences: pl.Series) -> csr_array:
 
 def word_hashes(sentences: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """Returns a hash of each word, end to end, and each sentence's offset in them."""
+    sentences = rewrite_matching(sentences, "…", lambda some: some.str.replace_all("…", "..."))
     text = f" {sentences.str.join(' ').item()} ".encode("utf-32-le")
     points = np.frombuffer(text, "<u4")
     kinds, codes = (table.take(points, mode="clip") for table in _character_tables())
@@ -49,7 +59,8 @@ def word_hashes(sentences: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.in
 def _character_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
     """Returns each code point's kind, and a hash of its lower case."""
     points = np.arange(_CODE_POINTS, dtype="<u4")
-    characters = pl.Series(list(points.tobytes().decode("utf-32-le", errors="replace")))
+    text = points.tobytes().decode("utf-32-le", errors="replace")
+    characters = pl.Series(list(text.translate(_PLAIN_MARKS)))
     kinds = np.full(_CODE_POINTS, _WHOLE_WORD, np.uint8)
     kinds[characters.str.contains(rf"[{WORD_CHARACTERS}--[{UNSPACED_SCRIPTS}]]")] = _LETTER
     kinds[characters.str.contains(r"\s")] = _SPACE

@@ -122,3 +122,9 @@ def test_different_words_and_orders_have_different_ngrams():
     rows = hashed_ngrams(pl.Series(["", "ab ba", "ba ab", "AB  ba", ""])).toarray()
     assert rows.sum(1).tolist() == [0, 4, 4, 4, 0] and rows.max() == 1
     assert (rows[1] @ rows[2], rows[1] @ rows[3]) == (2, 4)
+
+
+def test_a_word_processors_marks_are_the_plain_ones():
+    texts = ['l\'eau - "là"...', "l’eau – « là »…", "lʼeau — “là”…", "l eau , là"]
+    rows = hashed_ngrams(pl.Series(texts)).toarray()
+    assert (rows == rows[0]).all(axis=1).tolist() == [True, True, True, False]

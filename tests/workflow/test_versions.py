@@ -37,6 +37,7 @@ OUTPUTS = {
     ("causal", 1): "af531a9a6cc1",
     ("chain", 1): "8c575afe15b1",
     ("domain", 1): "87228b941f4c",
+    ("domain", 2): "87228b941f4c",
     ("embedding", 1): "0c81ffc9ccad",
     ("embedding-fast", 1): "6c164bb8be1d",
     ("file", 1): "c0e910fd62a9",

@@ -22,6 +22,7 @@ FileName = Annotated[
 
 
 class Domain(Scorer):
+    version = 2
     scores_new_text = True
     kind: Literal["domain"] = "domain"
     sample: dict[Side, FileName] = Field(min_length=1)
