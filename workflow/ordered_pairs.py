@@ -7,7 +7,7 @@ from pathlib import Path
 from gradatim.scoring.curriculum.pacing import Pacing
 from gradatim.scoring.curriculum.sampler import Sampler
 from gradatim.scoring.curriculum.shard_folder import ShardFolder
-from gradatim.scoring.exports.paced import opened_lines
+from gradatim.scoring.exports.lines import opened_lines
 from gradatim.scoring.storage.files import atomic_path
 from gradatim.train.engine.budget import Budget
 from gradatim.train.engine.identity import with_curriculum_length

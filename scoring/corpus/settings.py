@@ -8,14 +8,14 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from gradatim.scoring.corpus.languages import find_languages, find_roles, is_code, standard_code
 from gradatim.scoring.errors import unknown
 from gradatim.scoring.settings import LISTED, OR_OFF, Section, is_word
+from gradatim.scoring.storage.files import SIDES
 
 PARTS = ("train", "dev", "test")
 SYNTHETIC_ORIGIN = "back-translated: "  # then the name of the monolingual file
 Code = Annotated[str, BeforeValidator(standard_code)]
 Label = Annotated[str, BeforeValidator(lambda label: "no" if label is False else label or "")]
-# The keys that stand in for language codes, as they must when both sides are in one language.
-ROLES = ("source", "target")
-Side = Annotated[str, BeforeValidator(lambda key: key if key in ROLES else standard_code(key))]
+# `source` and `target` may stand in for language codes, as they must when both sides are in one language.
+Side = Annotated[str, BeforeValidator(lambda key: key if key in SIDES else standard_code(key))]
 Format = Literal[
     "csv", "tsv", "xlsx", "json", "jsonl", "parquet", "arrow", "tmx", "xliff", "xml", "po"
 ]
@@ -52,7 +52,7 @@ class Entry(Section):
             return given
         sides = {key: value for key, value in given.items() if key not in cls.model_fields}
         for key, names in sides.items():
-            is_side = key is False or key in ROLES or is_code(str(key).replace("_", "-"))
+            is_side = key is False or key in SIDES or is_code(str(key).replace("_", "-"))
             if given.get("file") or not is_side:
                 raise ValueError(unknown("key", str(key), set(cls.model_fields) - {"sides"}))
             listed = names if isinstance(names, list | tuple) else [names]

@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from gradatim.scoring.corpus.cleaning.entry_checks import EntryChecks
-from gradatim.scoring.corpus.cleaning.rules import normalised
+from gradatim.scoring.corpus.cleaning.rules import with_text_normalised
 from gradatim.scoring.corpus.documents import documents_of
 from gradatim.scoring.corpus.readers.entry import tidy
 from gradatim.scoring.corpus.readers.parts import read_held_out
@@ -48,10 +48,7 @@ def named_test_set(
             print(f"Warning: {warning}", file=sys.stderr)
     pairs = pl.concat(blocks)
     if corpus.clean.normalise:
-        each = pl.element().map_batches(normalised, pl.String, is_elementwise=True)
-        pairs = pairs.with_columns(
-            *(normalised(pairs[side]) for side in SIDES), pl.col(OTHER_REFERENCES).list.eval(each)
-        )
+        pairs = with_text_normalised(pairs)
     if reverse:  # the other references translate the source, and are of no use
         pairs = pairs.with_columns(_NO_OTHERS, source="target", target="source")
     pairs = pairs.with_columns(

@@ -1,8 +1,7 @@
-"""Turns any scorer's raw scores into percentiles, and joins scores to their text."""
+"""Turns any scorer's raw scores into percentiles."""
 
 import math
-from collections.abc import Callable
-from itertools import pairwise, starmap
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +15,6 @@ from gradatim.scoring.storage.tables import (
     read_table,
     scan_table,
     stored_metadata,
-    table_blocks,
-    write_blocks,
     write_table,
 )
 
@@ -101,20 +98,3 @@ def checked_scores(raw: Path, ids: pl.Series) -> pl.DataFrame:
                 f"{raw}: {len(found):,} ids {fault}, such as {found.head(5).to_list()}."
             )
     return scores if in_order else ids.to_frame().join(scores, on="id", maintain_order="left")
-
-
-def difficulty_table(
-    train: Path,
-    scores: dict[str, Path],
-    output: Path,
-    extend: Callable[[pl.DataFrame], pl.DataFrame] = pl.DataFrame.clone,
-) -> None:
-    """Writes the training pairs, with each scorer's difficulty and any columns that `extend` adds."""
-
-    def with_scores(start: int, pairs: pl.DataFrame) -> pl.DataFrame:
-        return pairs.with_columns(
-            read_table(path, "difficulty", start=start, rows=len(pairs)).to_series().alias(name)
-            for name, path in scores.items()
-        )
-
-    write_blocks(map(extend, starmap(with_scores, table_blocks(train))), output)

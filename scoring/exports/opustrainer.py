@@ -18,7 +18,8 @@ import yaml
 from gradatim.scoring.curriculum.pacing import Pacing
 from gradatim.scoring.curriculum.sampler import Sampler
 from gradatim.scoring.curriculum.sentences import Rows
-from gradatim.scoring.exports.paced import LEAST_STEPS, STEP_LINES, Lines, epoch_lines, opened_lines
+from gradatim.scoring.exports.lines import Lines, opened_lines
+from gradatim.scoring.exports.paced import LEAST_STEPS, STEP_LINES, epoch_lines
 from gradatim.scoring.storage.files import atomic_path, write_text
 
 # OpusTrainer reads int(batch size * weight) lines of each dataset in turn; it needs no total of 1.

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from gradatim.scoring.corpus.cleaning.rules import normalised
+from gradatim.scoring.corpus.readers.text import read_lines
 from gradatim.scoring.curriculum.sentences import Rows
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.progress import progress_bar
 from gradatim.scoring.scorers.base import Unit
 from gradatim.scoring.storage.blocks import map_in_threads
-from gradatim.scoring.storage.files import SIDES
+from gradatim.scoring.storage.files import SIDES, read_json
 from gradatim.scoring.storage.tables import (
     WHOLE,
     Shard,
@@ -46,6 +48,20 @@ class Pairs:
 
     def side(self, side: str, as_pieces: bool) -> Text:
         return Text(self, side, f"{side}_ids" if as_pieces else side)
+
+    def sentences_in(self, path: Path, side: str) -> Iterator[pl.Series]:
+        """Yields blocks of the sentences in a user's file, which is in this side's language."""
+        summary = self.table.with_name("summary.json")
+        languages = read_json(summary).get("languages") if summary.exists() else None
+        is_empty = True
+        # The language tells which encodings the file may have.
+        for block in read_lines(path, (languages[SIDES.index(side)],) if languages else ()):
+            lines = normalised(block["text"])
+            if len(sentences := lines.filter(lines != "")):
+                is_empty = False
+                yield sentences
+        if is_empty:
+            raise InputError(f"{path} is empty.")
 
     def percentiles(self, scorer: str) -> pl.Series:
         """Another scorer's percentiles, row for row."""

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from gradatim.scoring.corpus.encode import encode_pairs
 from gradatim.scoring.corpus.settings import SubwordSettings
 from gradatim.scoring.corpus.subwords import learn_subwords
-from gradatim.scoring.curriculum.ranking import difficulty_table, rank_scores
+from gradatim.scoring.curriculum.ranking import rank_scores
 from gradatim.scoring.curriculum.shard_folder import ShardFolder
 from gradatim.scoring.curriculum.shard_writer import write_shards
 from gradatim.scoring.errors import InputError
+from gradatim.scoring.exports.difficulty import difficulty_table
 from gradatim.scoring.scorers.file import File
 from gradatim.scoring.scorers.kenlm import Kenlm
 from gradatim.scoring.scorers.length import Length

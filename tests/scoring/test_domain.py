@@ -128,3 +128,23 @@ def test_a_word_processors_marks_are_the_plain_ones():
     texts = ['l\'eau - "là"...', "l’eau – « là »…", "lʼeau — “là”…", "l eau , là"]
     rows = hashed_ngrams(pl.Series(texts)).toarray()
     assert (rows == rows[0]).all(axis=1).tolist() == [True, True, True, False]
+
+
+@pytest.mark.parametrize("kind", ["domain", "kenlm"])
+def test_a_sample_in_its_languages_code_page_scores_as_in_utf8(tmp_path, kind):
+    if kind == "kenlm":
+        pytest.importorskip("kenlm")
+    animals = {"Кошка": "cat", "Собака": "dog", "Лошадь": "horse", "Птица": "bird"}
+    places = {"дома": "at home", "в саду": "in the garden", "у реки": "by the river"}
+    rows = [
+        (f"{who} спит {where}.", f"The {animals[who]} sleeps {places[where]}.")
+        for who in animals
+        for where in places
+    ]
+    pairs, found = pl.DataFrame(rows, ["source", "target"], orient="row"), []
+    for encoding in ("utf-8", "cp1251"):
+        path = tmp_path / encoding
+        path.write_text("\n".join(pairs["source"][:3]), encoding=encoding)
+        given = {"sample": {"source": path}} if kind == "domain" else {"in_domain": str(path)}
+        found.append(gradatim.score(pairs, kind, languages=("ru", "en"), **given))
+    assert found[0].equals(found[1])

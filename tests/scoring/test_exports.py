@@ -86,7 +86,7 @@ def streamed(path, **options):
 
 
 def test_a_stream_follows_the_pacing_and_resumes(ranks, monkeypatch):
-    monkeypatch.setattr("gradatim.scoring.exports.paced.SCANNED_BYTES", 1000)
+    monkeypatch.setattr("gradatim.scoring.exports.lines.SCANNED_BYTES", 1000)
     text = streamed(ranks)
     served = percentiles(text)
     competence = np.sqrt(np.arange(2 * PAIRS) / (PAIRS / 2) * 0.9999 + 0.0001).clip(max=1)
@@ -95,7 +95,7 @@ def test_a_stream_follows_the_pacing_and_resumes(ranks, monkeypatch):
     assert shares == pytest.approx([0.5] * 20, abs=0.03)
     assert streamed(ranks, skip=12_345).splitlines() == text.splitlines()[12_345:]
     with monkeypatch.context() as patch:
-        patch.setattr("gradatim.scoring.exports.paced.MOST_MAPPED_BYTES", 0)
+        patch.setattr("gradatim.scoring.exports.lines.MOST_MAPPED_BYTES", 0)
         assert streamed(ranks, skip=15).splitlines() == text.splitlines()[15:]
     plain = percentiles(streamed(ranks, initial=1, epochs=1))
     assert len(set(plain)) == PAIRS

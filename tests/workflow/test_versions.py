@@ -42,6 +42,7 @@ OUTPUTS = {
     ("embedding-fast", 1): "6c164bb8be1d",
     ("file", 1): "c0e910fd62a9",
     ("kenlm", 1): "0ce782386e3d",
+    ("kenlm", 2): "0ce782386e3d",
     ("length", 1): "02ec55d74aa0",
     ("lexical", 1): "ffa3e66a5a36",
     ("lexical", 2): "141006702198",

@@ -21,13 +21,14 @@ from gradatim.scoring.storage.files import read_json, write_json
 from gradatim.train.cost import STATE_BYTES_A_WEIGHT, THREAD_FLOPS, stored_weights, training_flops
 from gradatim.train.data.subwords import Subwords
 from gradatim.train.decoding.translate import Translator
+from gradatim.train.durations import duration
 from gradatim.train.engine.checkpoints import MODEL, Checkpoint, hardware_for
 from gradatim.train.engine.competence import LOOKS_A_RUN, earned_competence
 from gradatim.train.engine.identity import RunIdentity
 from gradatim.train.engine.launch import launch
 from gradatim.train.engine.loop import SERVED_COLUMNS, Trainer
 from gradatim.train.engine.parallel import ProcessGroup, is_launched
-from gradatim.train.engine.progress import Progress, rough_duration, tensorboard_writer
+from gradatim.train.engine.progress import Progress, tensorboard_writer
 from gradatim.train.engine.resume import ResumeFile
 from gradatim.train.engine.start import SHAPE, StartingModel
 from gradatim.train.engine.validation import Point, Validation, has_stalled, is_best
@@ -189,7 +190,7 @@ class Run:
         tokens = left * budget.batch * (self._pair_tokens if budget.by_sentences else 1)
         flops = training_flops(self._settings, self._subwords.sizes()[-1], tokens)
         threads = torch.get_num_threads() * self._group.size
-        return f"{outlook}; roughly {rough_duration(flops / (THREAD_FLOPS * threads))}"
+        return f"{outlook}; roughly {duration(flops / (THREAD_FLOPS * threads))}"
 
     def _save_if_cheap(self) -> None:
         if not self._resume.is_affordable():

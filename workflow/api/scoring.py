@@ -37,7 +37,7 @@ def score(
     text = _text_of(pairs, languages)
     if text.is_empty():
         return pl.DataFrame(schema=dict.fromkeys(["difficulty", "percentile"], pl.Float64))
-    with _as_corpus(text) as train:
+    with _as_corpus(text, languages) as train:
         scores = ranked_scores(chosen, train, train.with_name("scorer"), saved)
         return read_table(scores, "difficulty", "percentile")
 
@@ -57,18 +57,20 @@ def fit(
         raise InputError(f"{saved} is not empty. Name a new folder.")
     if text.is_empty():
         raise InputError("there are no pairs to fit to.")
-    with _as_corpus(text) as train:
+    with _as_corpus(text, languages) as train:
         running.fit(chosen, Pairs(train, saved / FITTED, train.with_name("parts")))
     describe_fit(chosen, saved)
     return saved
 
 
 @contextmanager
-def _as_corpus(text: pl.DataFrame) -> Iterator[Path]:
+def _as_corpus(text: pl.DataFrame, languages: tuple[str, str] | None) -> Iterator[Path]:
     """Yields the train.parquet of a temporary corpus."""
     with TemporaryDirectory(prefix="gradatim-") as name:
         write_table(text, Path(name, "train.parquet"))
-        write_json(Path(name, "summary.json"), {"read_by_part": {"train": len(text)}})
+        codes = languages and list(map(standard_code, languages[:2]))
+        summary = {"languages": codes, "read_by_part": {"train": len(text)}}
+        write_json(Path(name, "summary.json"), summary)
         yield Path(name, "train.parquet")
 
 

@@ -14,7 +14,7 @@ from gradatim.scoring.hardware.devices import Device
 from gradatim.scoring.hardware.selection import Hardware
 from gradatim.train.decoding import translate
 from gradatim.train.decoding.translate import Pieces
-from gradatim.train.engine.checkpoints import MODEL, Checkpoint
+from gradatim.train.engine.checkpoints import Checkpoint, find_model
 from gradatim.train.settings import WIDEST_BEAM
 
 
@@ -24,12 +24,7 @@ class Translator(translate.Translator):
     @classmethod
     def load(cls, run: str | PathLike[str], device: Device = "auto") -> Self:
         """Loads the model of a run's folder, or a model.pt."""
-        run = Path(run).expanduser()
-        model = run / MODEL if run.is_dir() else run
-        if not model.is_file():
-            below = next(iter(sorted(run.rglob(MODEL))), None)
-            hint = f"Try {below.parent}" if below else "A report's JSON gives each run's `folder`"
-            raise InputError(f"there is no trained model at {model}. {hint}.")
+        model = find_model(Path(run).expanduser())
         if device not in get_args(Device):
             raise InputError(unknown("device", device, get_args(Device)))
         loaded = Checkpoint.load(model).translator(Hardware.choose(device, "auto", wait=False))

@@ -11,7 +11,7 @@ from statistics import median
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.storage.files import read_json
 from gradatim.train import cost
-from gradatim.workflow.durations import duration
+from gradatim.train.durations import duration
 from gradatim.workflow.jobs import paths
 from gradatim.workflow.jobs.machine import gpus_for
 from gradatim.workflow.jobs.plan import Plan

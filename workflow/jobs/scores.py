@@ -149,7 +149,7 @@ class DifficultyTableJob(Job):
 
     def run(self) -> None:
         from gradatim.scoring.corpus.other_columns import other_columns
-        from gradatim.scoring.curriculum.ranking import difficulty_table
+        from gradatim.scoring.exports.difficulty import difficulty_table
 
         with other_columns(self.definition, self.files, self.table.parent) as add_columns:
             difficulty_table(self.train, self.columns, self.table, add_columns)

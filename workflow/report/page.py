@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from gradatim.scoring.storage.files import write_json, write_text
-from gradatim.workflow.durations import duration
+from gradatim.train.durations import duration
 from gradatim.workflow.report.drawing.svg import Charts, view_name
 from gradatim.workflow.report.tables.latex import latex
 from gradatim.workflow.report.tables.table import COUNT, FIXED, PERCENT, SIGNED, Tables, spelled

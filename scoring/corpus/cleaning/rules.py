@@ -6,6 +6,7 @@ import polars as pl
 
 from gradatim.scoring.corpus.readers.pairs import INVALID_BYTES, MALFORMED, UNCONFIRMED
 from gradatim.scoring.corpus.settings import Cleaning
+from gradatim.scoring.curriculum.shard_folder import OTHER_REFERENCES
 from gradatim.scoring.storage.blocks import parts_by_hash
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.text.rewrite import rewrite_matching
@@ -32,6 +33,13 @@ def normalised(texts: pl.Series) -> pl.Series:
     return rewrite_matching(
         texts, f"{_CONTROLS}|{_ODD_SPACE}|{MAYBE_DECOMPOSED}|^ |  | $", _made_plain
     )
+
+
+def with_text_normalised(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Normalises both sides, and any further references."""
+    each = pl.element().map_batches(normalised, pl.String, is_elementwise=True)
+    others = [pl.col(OTHER_REFERENCES).list.eval(each)] if OTHER_REFERENCES in pairs else []
+    return pairs.with_columns(*(normalised(pairs[side]) for side in SIDES), *others)
 
 
 def _made_plain(texts: pl.Series) -> pl.Series:

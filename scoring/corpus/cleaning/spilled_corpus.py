@@ -14,11 +14,11 @@ from gradatim.scoring.corpus.cleaning.rules import (
     REASON,
     exact_hashes,
     is_repeat,
-    normalised,
     reject,
     shares_a_sentence,
     with_keys,
     with_pair_reasons,
+    with_text_normalised,
 )
 from gradatim.scoring.corpus.cleaning.wrong_language import foreign_ids
 from gradatim.scoring.corpus.languages import base_language
@@ -38,11 +38,6 @@ from gradatim.scoring.text.words import sentence_keys
 IS_KEPT = pl.col("reason").is_null()
 IS_TRAIN = pl.col("part") == "train"
 _SPLIT_HASH = "split_hash"
-
-
-def _with_references_normalised(pairs: pl.DataFrame) -> pl.DataFrame:
-    each = pl.element().map_batches(normalised, pl.String, is_elementwise=True)
-    return pairs.with_columns(pl.col(OTHER_REFERENCES).list.eval(each))
 
 
 class SpilledCorpus:
@@ -78,10 +73,8 @@ class SpilledCorpus:
 
         def take(block: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, Spilled]:
             tidied = tidy(block, unescape)
-            pairs = tidied = tidied if part == "train" else with_other_references(tidied)
-            if self._cleaning.normalise:
-                pairs = pairs.with_columns(normalised(pairs[side]) for side in SIDES)
-                pairs = pairs if part == "train" else _with_references_normalised(pairs)
+            tidied = tidied if part == "train" else with_other_references(tidied)
+            pairs = with_text_normalised(tidied) if self._cleaning.normalise else tidied
             spilled = self._spill.put(pairs.drop("reason"))
             return tidied, self._facts_of(pairs, part), spilled
 

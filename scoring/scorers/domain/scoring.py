@@ -1,14 +1,12 @@
 """Fits `domain`'s classifier to the user's sample and part of the corpus, and scores pairs with it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import polars as pl
 from safetensors.numpy import load_file, save_file
 from scipy.sparse import csr_array, vstack
 
-from gradatim.scoring.corpus.cleaning.rules import normalised
-from gradatim.scoring.corpus.readers.text import read_lines
 from gradatim.scoring.curriculum.sentences import Rows
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.models.domain_classifier import DomainClassifier, Ngrams
@@ -28,7 +26,9 @@ _CLASSIFIER = "classifier.safetensors"
 
 def fit(settings: Domain, pairs: Pairs) -> None:
     files = settings.sample_files()
-    sample: Ngrams = {side: _read_sample(path) for side, path in files.items()}
+    sample: Ngrams = {
+        side: _sampled(pairs.sentences_in(path, side)) for side, path in files.items()
+    }
     corpus = _part_of_corpus(pairs)
     for side, path in files.items():
         _check_side(path, side, sample[side], corpus)
@@ -45,16 +45,12 @@ def _ngrams(block: pl.DataFrame) -> Ngrams:
     return {side: hashed_ngrams(block[side]) for side in SIDES}
 
 
-def _read_sample(path: Path) -> csr_array:
-    def hashed(block: pl.DataFrame) -> pl.DataFrame:
-        lines = normalised(block["text"])
-        lines = lines.filter(lines != "")
-        return pl.DataFrame({"text": lines, "hash": text_hashes(lines, "domain sample", 0)})
-
-    sample = sample_by_hash(map(hashed, read_lines(path)), MOST_FITTED)
-    if sample.is_empty():
-        raise InputError(f"{path} is empty.")
-    return hashed_ngrams(sample["text"])
+def _sampled(blocks: Iterator[pl.Series]) -> csr_array:
+    hashed = (
+        pl.DataFrame({"text": lines, "hash": text_hashes(lines, "domain sample", 0)})
+        for lines in blocks
+    )
+    return hashed_ngrams(sample_by_hash(hashed, MOST_FITTED)["text"])
 
 
 def _part_of_corpus(pairs: Pairs) -> Ngrams:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 class Kenlm(TokenScorer):
+    version = 2
     file_keys = ("model", "in_domain")
     kind: Literal["kenlm"] = "kenlm"
     order: int = Field(default=4, ge=2, le=6)

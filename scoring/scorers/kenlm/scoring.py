@@ -9,10 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gradatim.scoring.corpus.cleaning.rules import normalised
-from gradatim.scoring.corpus.readers.text import read_lines
 from gradatim.scoring.curriculum.sentences import Rows
-from gradatim.scoring.errors import InputError
 from gradatim.scoring.models.ngrams import query
 from gradatim.scoring.models.ngrams.cross_fit import cross_fitted_costs
 from gradatim.scoring.models.ngrams.index import NgramIndex
@@ -36,7 +33,8 @@ def fit(settings: Kenlm, text: Text) -> None:
     if not settings.file_for("model", text.side):
         _cross_fit(settings, text)
     if in_domain := settings.file_for("in_domain", text.side):
-        orders = _estimate_from(settings, in_domain, text.fitted / _IN_DOMAIN)
+        sentences = text.pairs.sentences_in(in_domain, text.side)
+        orders = _estimate_from(settings, sentences, text.fitted / _IN_DOMAIN)
         _note_fallback(text.pairs, f"in-domain {text.side}", orders)
 
 
@@ -96,16 +94,10 @@ def _cross_fit(settings: Kenlm, text: Text) -> None:
     _note_fallback(text.pairs, text.side, sorted(orders))
 
 
-def _estimate_from(settings: Kenlm, path: Path, arpa: Path) -> list[int]:
-    """Writes the model of a text file, and gives the orders that fell back on fixed discounts."""
-
-    def hashed(block: pl.DataFrame) -> pl.DataFrame:
-        lines = normalised(block["text"])
-        return _hashed(settings, lines.filter(lines != ""), "in-domain")
-
-    sample = sample_by_hash(map_in_threads(hashed, read_lines(path)), settings.sample)
-    if sample.is_empty():
-        raise InputError(f"{path} is empty.")
+def _estimate_from(settings: Kenlm, sentences: Iterator[pl.Series], arpa: Path) -> list[int]:
+    """Writes the model of some text, and gives the orders that fell back on fixed discounts."""
+    hashed = map_in_threads(lambda some: _hashed(settings, some, "in-domain"), sentences)
+    sample = sample_by_hash(hashed, settings.sample)
     blocks = map_in_threads(partial(_tokenised, settings), in_slices(sample["text"], BLOCK_ROWS))
     index = NgramIndex.of(list(blocks), settings.order)
     model = estimate(index, index.counts)
