@@ -16,6 +16,7 @@ DEFAULT_SIZES = {"dev": (2000, 0.05), "test": (4000, 0.1)}
 # Sentences such as "Yes." link thousands of pairs in a large corpus, and would swamp a test set.
 LARGEST_GROUP_SHARE = 0.05
 LARGEST_GROUP_FLOOR = 10
+BLOCK_GROUPS = 1_000_000  # at a time, since a large corpus has no room for copies of whole arrays
 
 
 def linked_groups(pairs: pl.DataFrame) -> NDArray[np.int32]:
@@ -42,7 +43,8 @@ def split_off(
     groups: NDArray[np.int32], hashes: NDArray[np.uint64], sizes: Mapping[str, float | None]
 ) -> pl.Series:
     """Assigns each pair to `train` or to a part in `sizes`, drawing whole groups by their `hashes`."""
-    counts = np.bincount(groups).astype(np.int32)
+    counts = np.zeros(groups.max() + 1, dtype=np.int32)
+    np.add.at(counts, groups, np.int32(1))
     lots = _lots(groups, hashes, len(counts))
     part_of = np.zeros(len(counts), dtype=np.uint8)
     for part, size in sizes.items():
@@ -58,7 +60,8 @@ def split_off(
                 f"cannot split a {part} set of {wanted:,} off {len(groups):,} pairs: too few of them "
                 f"share no sentence with the rest. Lower split.{part}, or give a {part} set."
             )
-    return pl.Series("part", PARTS, PART).gather(part_of[groups])
+    # Polars would copy narrower indices several times.
+    return pl.Series("part", PARTS, PART).gather(pl.Series(part_of[groups].astype(np.uint32)))
 
 
 def _lots(groups: NDArray[np.int32], hashes: NDArray[np.uint64], count: int) -> NDArray[np.uint64]:
@@ -66,23 +69,20 @@ def _lots(groups: NDArray[np.int32], hashes: NDArray[np.uint64], count: int) -> 
     lowest = np.full(count, np.iinfo(np.uint64).max, dtype=np.uint64)
     np.minimum.at(lowest, groups, hashes)
     # A minimum is smaller in large groups, which would favour them. Its low half is not, and leads.
-    high_half = lowest >> np.uint64(32)
-    lowest <<= np.uint64(32)
-    lowest |= high_half
+    for block in np.array_split(lowest, count // BLOCK_GROUPS + 1):
+        block[:] = block << np.uint64(32) | block >> np.uint64(32)
     return lowest
 
 
 def _first_drawn(
     lots: NDArray[np.uint64], is_open: NDArray[np.bool_], count: int, from_top: bool
 ) -> NDArray[np.intp]:
-    """Returns the first `count` open groups in the order of their lots, without sorting them all."""
-    open_lots = lots[is_open]
-    if count < len(open_lots):
-        last = -count if from_top else count - 1
-        open_lots.partition(last)
-        is_open = is_open & (lots >= open_lots[last] if from_top else lots <= open_lots[last])
-    drawn = np.flatnonzero(is_open)
-    return drawn[np.argsort(lots[drawn], kind="stable")][:: -1 if from_top else 1][:count]
+    """Returns the first `count` open groups, in the order of their lots."""
+    drawn, step = np.empty(0, dtype=np.intp), max(count, BLOCK_GROUPS)
+    for start in range(0, len(lots), step):
+        drawn = np.append(drawn, start + np.flatnonzero(is_open[start : start + step]))
+        drawn = drawn[np.argsort(lots[drawn])[:: -1 if from_top else 1][:count]]
+    return drawn
 
 
 def _wanted(part: str, size: float | None, pairs: int) -> int:

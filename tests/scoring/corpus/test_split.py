@@ -97,3 +97,10 @@ def test_a_random_split_takes_shares_and_reports_its_overlap(prepare, aligned):
     share = result.test["target"].is_in(result.train["target"].implode()).mean()
     assert share == pytest.approx(0.65, abs=0.1)
     assert f"0.0% of test sources and {share:.1%} of test targets" in result.warnings[-1]
+
+
+def test_drawing_in_blocks_changes_no_part(monkeypatch):
+    pairs = keyed([(f"s{number // 2}", f"t{number}") for number in range(500)])
+    whole = split(pairs, {"test": 40, "dev": 9}, seed=1)
+    monkeypatch.setattr("gradatim.scoring.corpus.split.BLOCK_GROUPS", 16)
+    assert split(pairs, {"test": 40, "dev": 9}, seed=1).equals(whole)
