@@ -60,7 +60,7 @@ def split_off(
                 f"cannot split a {part} set of {wanted:,} off {len(groups):,} pairs: too few of them "
                 f"share no sentence with the rest. Lower split.{part}, or give a {part} set."
             )
-    # Polars would copy narrower indices several times.
+    # In Polars' own type of index, so that it need not convert them.
     return pl.Series("part", PARTS, PART).gather(pl.Series(part_of[groups].astype(np.uint32)))
 
 

@@ -19,7 +19,7 @@ from gradatim.scoring.storage.tables import (
 )
 
 SIDE_SCORES = tuple(f"{side}_score" for side in SIDES)
-# A sort by two columns takes about 80 bytes a pair, so a large corpus is sorted a band at a time.
+# A sort by two columns needs several copies of them, so a large corpus is sorted a band at a time.
 BAND_PAIRS = 3_000_000
 _EDGE_SAMPLE = 10_000
 

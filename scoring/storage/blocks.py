@@ -7,7 +7,7 @@ import polars as pl
 
 # Each thread holds a block, and beyond this many the one that reads and writes is the limit.
 MOST_THREADS = 8
-# Finding equal values takes some 60 bytes a row.
+# At a time, since the table that finds equal values is larger than they are.
 COMPARED_ROWS = 3_000_000
 
 
