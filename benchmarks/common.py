@@ -1,14 +1,18 @@
-"""What the benchmarks share: real pairs, a large corpus joined from them, and timed commands."""
+"""What the benchmarks share: real pairs, a large corpus joined from them, clocks and the AUC."""
 
 import os
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 import yaml
+from numpy.typing import ArrayLike
+from scipy.stats import mannwhitneyu
 
 from gradatim.scoring.corpus.readers.entry import read_entry, tidy
 from gradatim.scoring.corpus.settings import Entry
@@ -122,3 +126,18 @@ def timed(folder: Path, *command: str | Path, flush: bool = True) -> tuple[float
         sys.exit((folder / "output.log").read_text())
     seconds, kilobytes = map(float, done.stdout.split())
     return seconds, kilobytes / 2**20
+
+
+def clocked[Result](work: Callable[[], Result]) -> tuple[Result, np.ndarray]:
+    """The result, and the seconds that it took: by the wall clock, and of CPU time."""
+    started = np.array([time.perf_counter(), time.process_time()])
+    return work(), [time.perf_counter(), time.process_time()] - started
+
+
+def rate(pairs: int, seconds: np.ndarray) -> str:
+    return f"{pairs / seconds[0]:,.1f} pairs/s ({pairs / seconds[1]:,.1f} a CPU second)"
+
+
+def area_under_curve(harder: ArrayLike, easier: ArrayLike) -> float:
+    """The chance that a score from the first group is above one from the second."""
+    return float(mannwhitneyu(harder, easier).statistic) / (np.size(harder) * np.size(easier))

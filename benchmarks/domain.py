@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.stats import mannwhitneyu
 
 import gradatim
-from benchmarks.real_noise import clocked, rate
+from benchmarks.common import area_under_curve, clocked, rate
 from gradatim.scoring.storage.hashing import text_hashes
 from studies.hold_out_topics import held_out, read_kftt
 
@@ -38,11 +37,10 @@ def difficulties(pool: pl.DataFrame, folder: Path, topic: str, sides: str) -> np
     return gradatim.score(pool, "domain", sample=sample)["difficulty"].to_numpy()
 
 
-def area_under_curve(pool: pl.DataFrame, folder: Path, topic: str, sides: str) -> float:
+def separation(pool: pl.DataFrame, folder: Path, topic: str, sides: str) -> float:
     """The chance that a pair of the topic ranks as closer than any other."""
     scores, inside = difficulties(pool, folder, topic, sides), (pool["topic"] == topic).to_numpy()
-    others, own = scores[~inside], scores[inside]
-    return float(mannwhitneyu(others, own).statistic) / (len(others) * len(own))
+    return area_under_curve(scores[~inside], scores[inside])
 
 
 def main() -> None:
@@ -62,7 +60,7 @@ def main() -> None:
         orders = {"in order": pool, "shuffled": pool.sample(fraction=1, shuffle=True, seed=1)}
         for order, rows in orders.items():
             for sides in SAMPLES:
-                areas = {topic: area_under_curve(rows, folder, topic, sides) for topic in topics}
+                areas = {topic: separation(rows, folder, topic, sides) for topic in topics}
                 each = ", ".join(f"{topic} {area:.3f}" for topic, area in areas.items())
                 mean = np.mean(list(areas.values()))
                 print(f"{len(rows):,} pairs {order}, {sides}: AUC {mean:.3f}; {each}", flush=True)

@@ -2,13 +2,12 @@
 
 import argparse
 import json
-import lzma
 import tempfile
 from pathlib import Path
 
 import polars as pl
 
-from benchmarks.common import GRADATIM, TATOEBA, Languages, read_pairs, timed
+from benchmarks.common import CORPORA, GRADATIM, Languages, named_corpus, timed
 from benchmarks.real_noise import LANGUAGES, labelled_crawl
 
 
@@ -27,28 +26,19 @@ def filtered(
     return judged.with_columns(cut=cut), seconds, gigabytes
 
 
-def clean_corpus(data: Path, name: str) -> tuple[pl.DataFrame, Languages]:
-    if name == "tatoeba":
-        return read_pairs(data, ("fr", "en"), file=TATOEBA), ("fr", "en")
-    text = lzma.decompress((data / f"corpora/{name}/train.tsv.xz").read_bytes())
-    table = pl.read_csv(text, separator="\t", quote_char=None, infer_schema=False)
-    codes = [column for column in table.columns if len(column) == 2]
-    return table.select(codes[:2]), (codes[0], codes[1])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--scorer", default="embedding-fast")
     parser.add_argument("--pairs", type=int, default=4000, help="at most, of each corpus")
-    parser.add_argument("--only", nargs="+", help="such as hr, or ted")
+    parser.add_argument("--only", nargs="+", help="such as hr, or TED")
     given = parser.parse_args()
     crawls = [language for some in LANGUAGES.values() for language in some]
-    for name in given.only or [*crawls, "ted", "kftt", "tatoeba"]:
-        table, languages = (
-            (labelled_crawl(given.data, name), ("en", name))
+    for name in given.only or [*crawls, *CORPORA]:
+        languages, table = (
+            (("en", name), labelled_crawl(given.data, name))
             if name in crawls
-            else clean_corpus(given.data, name)
+            else named_corpus(given.data, name)
         )
         sample = table.sample(min(given.pairs, len(table)), seed=2)
         judged, seconds, gigabytes = filtered(sample, languages, given.scorer)

@@ -9,6 +9,7 @@ import polars as pl
 
 from benchmarks.common import (
     GRADATIM,
+    area_under_curve,
     clean_corpora,
     configure,
     joined_pairs,
@@ -25,11 +26,10 @@ from gradatim.scoring.text.words import words
 def separation(origins: pl.Series, difficulty: pl.Series) -> str:
     """The area under the ROC curve: the chance that a spoiled pair ranks above a true one."""
     is_true, areas = ~origins.str.starts_with(NOISE_ORIGIN), []
-    true = difficulty.filter(is_true).sort()
     kinds = {kind: origins == kind for kind in origins.filter(~is_true).unique().sort()}
     for name, is_spoiled in {"all": ~is_true, **kinds}.items():
-        below = true.search_sorted(difficulty.filter(is_spoiled)).to_numpy()
-        areas.append(f"{name.removeprefix(NOISE_ORIGIN)} {below.mean() / len(true):.3f}")
+        area = area_under_curve(difficulty.filter(is_spoiled), difficulty.filter(is_true))
+        areas.append(f"{name.removeprefix(NOISE_ORIGIN)} {area:.3f}")
     return ", ".join(areas)
 
 

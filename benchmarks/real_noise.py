@@ -6,16 +6,13 @@ Models are loaded before any clock starts. The peer is sentence-transformers' ow
 import argparse
 import lzma
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.stats import mannwhitneyu
 
-from benchmarks.common import TATOEBA, read_pairs
+from benchmarks.common import TATOEBA, area_under_curve, clocked, rate, read_pairs
 from gradatim.scoring.scorers import running
 from gradatim.scoring.scorers.base import LABSE, Scorer, SentenceEncoderScorer
 from gradatim.scoring.scorers.inputs import Pairs
@@ -34,12 +31,6 @@ def labelled_crawl(data: Path, language: str) -> pl.DataFrame:
     return table.rename({"en": "source", language: "target"})
 
 
-def clocked[Result](work: Callable[[], Result]) -> tuple[Result, np.ndarray]:
-    """The result, and the seconds that it took: by the wall clock, and of CPU time."""
-    started = np.array([time.perf_counter(), time.process_time()])
-    return work(), [time.perf_counter(), time.process_time()] - started
-
-
 def run(scorer: Scorer, table: pl.DataFrame) -> tuple[pl.Series, np.ndarray, np.ndarray]:
     """The difficulties, and the seconds of fitting and of scoring."""
     with tempfile.TemporaryDirectory() as place:
@@ -50,10 +41,9 @@ def run(scorer: Scorer, table: pl.DataFrame) -> tuple[pl.Series, np.ndarray, np.
     return pl.concat(blocks)["difficulty"], fitting, scoring
 
 
-def area_under_curve(crawl: pl.DataFrame, kind: str) -> float:
-    """The chance that a misaligned pair ranks as harder than a good one."""
+def separation(crawl: pl.DataFrame, kind: str) -> float:
     bad, good = (crawl.filter(agreed=label)[kind] for label in ("misaligned", "good"))
-    return float(mannwhitneyu(bad, good).statistic) / (len(bad) * len(good))
+    return area_under_curve(bad, good)
 
 
 def with_scores(crawls: pl.DataFrame, kind: str) -> pl.DataFrame:
@@ -74,15 +64,10 @@ def print_quality(data: Path, kinds: list[str], groups: list[str]) -> None:
         for kind in ("bicleaner", *kinds):
             scored = crawls if kind == "bicleaner" else with_scores(crawls, kind)
             areas = {
-                code: area_under_curve(scored.filter(language=code), kind)
-                for code in LANGUAGES[group]
+                code: separation(scored.filter(language=code), kind) for code in LANGUAGES[group]
             }
             each = ", ".join(f"{code} {area:.3f}" for code, area in areas.items())
             print(f"  {kind}: mean AUC {np.mean(list(areas.values())):.3f}; {each}", flush=True)
-
-
-def rate(pairs: int, seconds: np.ndarray) -> str:
-    return f"{pairs / seconds[0]:,.1f} pairs/s ({pairs / seconds[1]:,.1f} a CPU second)"
 
 
 def print_speed_beside_peer(sample: pl.DataFrame, batch_sizes: list[int]) -> None:

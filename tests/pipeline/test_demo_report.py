@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from html import unescape
 
 import numpy as np
 import polars as pl
@@ -251,6 +252,24 @@ def test_each_verdict_has_its_next_step(report, outcome, controls, advice):
     report["controls"] = {"random": report["verdict"] | {"outcome": controls}} if controls else {}
     html = experiment_page.page_of(report).html("page")
     assert advice in html and ("controls=true" in html) == ("controls=true" in advice)
+
+
+@pytest.mark.parametrize(
+    "outcome, pacing, is_advised",
+    [
+        ("worse", {"steps": 90}, True),
+        ("no detectable difference", {"steps": 90}, True),
+        ("better", {"steps": 90}, False),
+        ("worse", {"steps": 50}, False),
+        ("worse", {"steps": 90, "initial": 1, "final": 0.1}, False),
+    ],
+)
+def test_a_long_ramp_that_did_not_help_leads_to_a_short_one(report, outcome, pacing, is_advised):
+    report["verdict"] |= {"outcome": outcome}
+    report["runs"][2]["pacing"] |= pacing
+    html = unescape(experiment_page.page_of(report).html("page"))
+    assert ("rising for 90% of the run" in html) == is_advised
+    assert ("--config 'curriculum={steps: 20}'" in html) == is_advised
 
 
 def test_the_reader_can_ask_when_each_arm_reached_a_bleu(built, report, visit):

@@ -34,10 +34,11 @@ def score(
     if saved and settings:
         raise InputError("a fitted scorer has its settings already.")
     chosen = fitted_scorer(saved) if saved else named_scorer(str(scorer), settings)
-    text = _text_of(pairs, languages)
+    codes = _standard_codes(languages)
+    text = _text_of(pairs, codes)
     if text.is_empty():
         return pl.DataFrame(schema=dict.fromkeys(["difficulty", "percentile"], pl.Float64))
-    with _as_corpus(text, languages) as train:
+    with _as_corpus(text, codes) as train:
         scores = ranked_scores(chosen, train, train.with_name("scorer"), saved)
         return read_table(scores, "difficulty", "percentile")
 
@@ -51,36 +52,39 @@ def fit(
     **settings: Any,
 ) -> Path:
     """Fits a scorer to the pairs, saves it in a new `folder`, and returns that for `score` to take."""
-    chosen, saved, text = named_scorer(scorer, settings), Path(folder), _text_of(pairs, languages)
+    chosen, saved, codes = named_scorer(scorer, settings), Path(folder), _standard_codes(languages)
+    text = _text_of(pairs, codes)
     check_reusable(chosen)
     if saved.exists() and any(saved.iterdir()):
         raise InputError(f"{saved} is not empty. Name a new folder.")
     if text.is_empty():
         raise InputError("there are no pairs to fit to.")
-    with _as_corpus(text, languages) as train:
+    with _as_corpus(text, codes) as train:
         running.fit(chosen, Pairs(train, saved / FITTED, train.with_name("parts")))
     describe_fit(chosen, saved)
     return saved
 
 
+def _standard_codes(languages: tuple[str, str] | None) -> tuple[str, str] | None:
+    try:
+        return (standard_code(languages[0]), standard_code(languages[1])) if languages else None
+    except (ValueError, IndexError) as error:
+        raise InputError(f"`languages` must be two codes, as in ('fr', 'en'): {error}") from None
+
+
 @contextmanager
-def _as_corpus(text: pl.DataFrame, languages: tuple[str, str] | None) -> Iterator[Path]:
+def _as_corpus(text: pl.DataFrame, codes: tuple[str, str] | None) -> Iterator[Path]:
     """Yields the train.parquet of a temporary corpus."""
     with TemporaryDirectory(prefix="gradatim-") as name:
         write_table(text, Path(name, "train.parquet"))
-        codes = languages and list(map(standard_code, languages[:2]))
         summary = {"languages": codes, "read_by_part": {"train": len(text)}}
         write_json(Path(name, "summary.json"), summary)
         yield Path(name, "train.parquet")
 
 
-def _text_of(pairs: Any, languages: tuple[str, str] | None) -> pl.DataFrame:
+def _text_of(pairs: Any, codes: tuple[str, str] | None) -> pl.DataFrame:
     """The pairs as the pipeline's train.parquet would hold them."""
     table = pairs.collect() if isinstance(pairs, pl.LazyFrame) else pl.DataFrame(pairs)
-    try:
-        codes = languages and (standard_code(languages[0]), standard_code(languages[1]))
-    except (ValueError, IndexError) as error:
-        raise InputError(f"`languages` must be two codes, as in ('fr', 'en'): {error}") from None
     places = find_roles(table.columns) or (codes and find_languages(tuple(table.columns), codes))
     if not places:
         raise InputError(

@@ -33,10 +33,12 @@ def run_job(file: Path) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # frequent collections slow the import of torch
     end_with_workflow()
     # Snakemake passes a job's threads to OpenMP, and to nothing else.
     if threads := os.environ.get("OMP_NUM_THREADS"):
         os.environ["POLARS_MAX_THREADS"] = threads
     with reported_errors():
         run_job(Path(sys.argv[1]))
-    gc.freeze()  # a last collection of torch's objects would only take time
+    if "triton" not in sys.modules:  # which would log what is not collected as leaked
+        gc.freeze()  # a last collection of torch's objects would only take time

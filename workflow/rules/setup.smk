@@ -5,6 +5,7 @@
 #   job(SomeJob)              fills the job's fields from the rule's wildcards and named files
 
 import atexit
+import gc
 import os
 import sys
 from contextlib import chdir
@@ -94,6 +95,8 @@ def at_exit(working_folder):
 
 if workflow.is_main_process:
     atexit.register(at_exit, Path.cwd())
+
+gc.freeze()  # what has been imported lasts to the end, so collections need not look through it
 
 
 # Before the user's rules, whose handler then takes the place of this one.
