@@ -8,4 +8,4 @@ decode: {beam: 1, tokeniser: kulokoski}
 seeds: [1]
 train: {preset: small}
 variants:
-  short: {width: 192, ffn_width: 384, steps: 2000, dropout: 0, bigram_dropout: 0.2, evaluations: 1}
+  short: {width: 192, ffn_width: 384, batch_tokens: 2000, steps: 1900, dropout: 0, bigram_dropout: 0.2, evaluations: 1}

@@ -19,10 +19,12 @@ from gradatim.scoring.scorers import running
 from gradatim.scoring.scorers.inputs import Pairs
 from gradatim.scoring.storage.files import read_json
 from gradatim.scoring.storage.tables import Shard
+from gradatim.workflow.jobs.binding import KEEP_MEMORY
 from tests.browser import Reader
 
 # Idle OpenMP threads would otherwise spin, and starve the other test processes.
 os.environ["OMP_WAIT_POLICY"] = "passive"
+os.environ.update(each.split("=") for each in KEEP_MEMORY)  # for xdist's workers, as for jobs
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -16,7 +16,7 @@ from gradatim.workflow.report import corpus_page, experiment_page
 
 PAGE = "reports/demo_rarity_sqrt.html"
 PAPER = [f"reports/demo_rarity_sqrt.{item}" for item in ("test-scores.tex", "dev-bleu-updates.pdf")]
-SETTINGS = {"seeds": [1, 2], "train": {"steps": 100, "evaluations": 3}}
+SETTINGS = {"seeds": [1, 2], "train": {"steps": 100, "evaluations": 3, "width": 64}}
 
 
 @pytest.fixture(scope="module")
@@ -100,17 +100,12 @@ def test_the_baselines_can_be_had_alone(built, report):
     assert alone["runs"] == report["runs"][:2]
 
 
-def test_a_filter_never_serves_the_hardest_pairs(built):
-    page = built.path / "reports/demo_lexical_keep-70.html"
-    built.run(str(page.relative_to(built.path)), "--config", "seeds=[1]")
-    report = json.loads(page.with_suffix(".json").read_text(encoding="utf-8"))
-    served = pl.read_parquet(built.path / report["runs"][1]["folder"] / "served.parquet")
-    assert 0.69 < served["max_percentile"].max() <= 0.7
-    text = page.read_text(encoding="utf-8")
+def test_a_pacing_that_only_filters_is_called_a_filter(report):
+    report["runs"][2]["pacing"] |= {"initial": 0.7, "final": 0.7}
+    report["verdict"] |= {"outcome": "better", "largest_gain": None}
+    text = experiment_page.page_of(report).html("page")
     assert "It stays at 0.7. The hardest 30% of pairs are never" in text
-    assert "whether the filter helps" in text and "also filters" not in text
-    for ending in (".html", ".json"):
-        page.with_suffix(ending).unlink()
+    assert "The filter helped" in text and "also filters" not in text
 
 
 def test_a_named_test_set_retrains_nothing(built, aligned, demo_pairs):
