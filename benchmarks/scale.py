@@ -61,7 +61,7 @@ def names(random: np.random.Generator, count: int) -> pl.Series:
     return pl.select(pl.concat_str(digits).str.to_titlecase()).to_series()
 
 
-def write_corpus(data: Path, pairs: int, folder: Path, scrambled: bool) -> None:
+def write_corpus(data: Path, pairs: int, folder: Path, scrambled: bool, fewest: int) -> None:
     tatoeba = read_pairs(data, ("fr", "en"), file=TATOEBA)
 
     def block(start: int) -> pl.DataFrame:
@@ -70,7 +70,7 @@ def write_corpus(data: Path, pairs: int, folder: Path, scrambled: bool) -> None:
         if scrambled:
             words = texts.str.split(" ").list.sample(fraction=1, shuffle=True)
             texts = words.list.join(" ")
-        return joined(tatoeba, count, random, fewest=3).select(texts)
+        return joined(tatoeba, count, random, fewest).select(texts)
 
     with (folder / "corpus.fr").open("wb") as source, (folder / "corpus.en").open("wb") as target:
         for some in map_in_threads(block, range(0, pairs, BLOCK_PAIRS)):
@@ -112,7 +112,7 @@ def time_trainer(shards: Path, run: Path) -> None:
 
 
 def measure(arguments: argparse.Namespace, pairs: int, folder: Path) -> None:
-    write_corpus(arguments.data, pairs, folder, arguments.scrambled)
+    write_corpus(arguments.data, pairs, folder, arguments.scrambled, arguments.fewest)
     entry, corpus = {"fr": "corpus.fr", "en": "corpus.en"}, folder / "data" / "big"
     configure(
         folder,
@@ -167,6 +167,7 @@ def main() -> None:
     parser.add_argument(
         "--scrambled", action="store_true", help="shuffle each sentence's words, so n-grams are new"
     )
+    parser.add_argument("--fewest", type=int, default=3, help="Tatoeba pairs joined in a pair")
     parser.add_argument("--keep", action="store_true", help="leave the working folders")
     arguments = parser.parse_args()
     for pairs in arguments.pairs:
