@@ -16,7 +16,10 @@ from gradatim.workflow.report import corpus_page, experiment_page
 
 PAGE = "reports/demo_rarity_sqrt.html"
 PAPER = [f"reports/demo_rarity_sqrt.{item}" for item in ("test-scores.tex", "dev-bleu-updates.pdf")]
-SETTINGS = {"seeds": [1, 2], "train": {"steps": 100, "evaluations": 3, "width": 64}}
+SETTINGS = {
+    "seeds": [1, 2],
+    "train": {"steps": 100, "evaluations": 3, "width": 64, "batch_tokens": 600},
+}
 
 
 @pytest.fixture(scope="module")

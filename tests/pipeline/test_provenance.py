@@ -100,13 +100,14 @@ def test_a_change_behind_a_deleted_table_is_seen(built):
 
 
 def test_a_raised_version_retrains_and_nothing_else_does(built, monkeypatch):
-    assert TRAINS not in built.run(PAGE, "--forceall")
+    model = numbers(built)["runs"][0]["folder"] + "/model.pt"
+    assert TRAINS not in built.run(model, "--forceall")
     (built.path / "sitecustomize.py").write_text(
         "from gradatim.train import settings\nsettings.TRAINING_VERSION += 1\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(built.path), prepend=os.pathsep)
     assert built.planned(PAGE).keys() >= {"train_baseline", "train_curriculum"}
-    assert TRAINS in built.run(numbers(built)["runs"][0]["folder"] + "/model.pt")
+    assert TRAINS in built.run(model)
 
 
 def test_another_curriculum_keeps_the_first_until_it_is_freed(built):
@@ -206,12 +207,15 @@ def test_a_run_that_ends_leaves_anothers_locks(built, monkeypatch):
         assert f"another run (process {os.getpid()})" in built.call(*command, succeeds=False)
 
 
-def test_700_input_files(folder, demo_pairs):
-    names = [f"part {number} of a corpus with {'long ' * 25}names.tsv" for number in range(700)]
+def test_more_file_names_than_a_command_line_holds(folder, demo_pairs):
+    place = folder.path / ("long " * 50).strip() / ("longer " * 35).strip()
+    place.mkdir(parents=True)
+    names = [str(place / f"part {number} of {'long ' * 45}names.tsv") for number in range(200)]
+    assert len("".join(names)) > 2**17
     for name, (source, target) in zip(names, demo_pairs, strict=False):
-        (folder.path / name).write_text(f"fr\ten\n{source}\t{target}\n")
+        Path(name).write_text(f"fr\ten\n{source}\t{target}\n")
     folder.configure(corpora={"many": {"languages": ["fr", "en"], "train": names}})
-    assert "read 700 pairs" in folder.run("data/many/train.parquet")
+    assert "read 200 pairs" in folder.run("data/many/train.parquet")
 
 
 @pytest.mark.parametrize("name", ["config.yaml", "other.yaml"])

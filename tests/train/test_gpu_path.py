@@ -156,9 +156,10 @@ def test_the_gpu_benchmark_runs_at_toy_size_on_a_bare_host(shards, tmp_path):
         assert done.returncode == 0, done.stdout.decode() + done.stderr.decode()
         return done.stdout.decode()
 
-    assert "Out of time" in call("--minutes=0.001")
-    call("--only", "agreement/bert-fast")
-    assert "agreement/bert-fast" not in call()
+    cut_short = call("--minutes=0.001", "--only", "agreement/bert-fast")
+    assert "Out of time" in cut_short and "for: ['agreement/bert-fast']" in cut_short
+    assert "agreement/bert-fast" in call()
+    assert call() == "", "a finished check is not run again"
     found = json.loads((tmp_path / "gpu.json").read_text())
     assert sum(each["passed"] for name, each in found.items() if "agreement" in name) == 8
     assert 0 < found["agreement/transformer"]["fp16"]["gradients"] < 0.01

@@ -31,8 +31,8 @@ def test_noam_is_the_published_formula(name, warmup, update):
     assert rate == pytest.approx(512**-0.5 * min(update**-0.5, update * warmup**-1.5))
 
 
-# `small` and `base` differ from `tiny` in size alone, and `kulokoski` has `platanios-warmup`'s schedule.
-@pytest.mark.parametrize("name", ["tiny", "bilstm", "platanios", "kulokoski"])
+# `small` and `base` differ from `tiny` in size alone, and `kulokoski` has `platanios`'s layers.
+@pytest.mark.parametrize("name", ["tiny", "bilstm", "kulokoski"])
 def test_each_architecture_learns_when_scaled_down(shards, make_shards, tmp_path, name):
     preset = PRESETS[name]
     settings = replace(
