@@ -105,10 +105,10 @@ def test_the_baselines_can_be_had_alone(built, report):
 
 def test_a_pacing_that_only_filters_is_called_a_filter(report):
     report["runs"][2]["pacing"] |= {"initial": 0.7, "final": 0.7}
-    report["verdict"] |= {"outcome": "better", "largest_gain": None}
+    report["verdict"] |= {"outcome": "one seed", "largest_gain": None}
     text = experiment_page.page_of(report).html("page")
     assert "It stays at 0.7. The hardest 30% of pairs are never" in text
-    assert "The filter helped" in text and "also filters" not in text
+    assert "whether the filter helps" in text and "also filters" not in text
 
 
 def test_a_named_test_set_retrains_nothing(built, aligned, demo_pairs):

@@ -100,14 +100,14 @@ def test_a_change_behind_a_deleted_table_is_seen(built):
 
 
 def test_a_raised_version_retrains_and_nothing_else_does(built, monkeypatch):
-    model = numbers(built)["runs"][0]["folder"] + "/model.pt"
-    assert TRAINS not in built.run(model, "--forceall")
+    targets = [f"{run['folder']}/model.pt" for run in numbers(built)["runs"]]
+    assert TRAINS not in built.run(*targets, "--forceall")
     (built.path / "sitecustomize.py").write_text(
         "from gradatim.train import settings\nsettings.TRAINING_VERSION += 1\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(built.path), prepend=os.pathsep)
     assert built.planned(PAGE).keys() >= {"train_baseline", "train_curriculum"}
-    assert TRAINS in built.run(model)
+    assert TRAINS in built.run(targets[0])
 
 
 def test_another_curriculum_keeps_the_first_until_it_is_freed(built):
