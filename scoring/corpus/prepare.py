@@ -46,10 +46,8 @@ def prepare_corpus(
                 )
         warnings += spilled.clean()
         _check_some_kept(spilled, read["train"])
-        if not synthetic and not corpus.noise:
-            spilled.end_cleaning()
         spilled.split()
-        warnings += leak_warnings(spilled.facts, corpus, reverse)
+        warnings += leak_warnings(spilled, corpus, reverse)
         if corpus.noise:
             read["noise"] = spilled.spoil(corpus.noise)
             warnings += [warning for warning in spilled.clean() if warning not in warnings]

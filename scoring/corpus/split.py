@@ -1,12 +1,11 @@
 """Splits dev and test sets off train, so that no sentence is on both sides of the split."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gradatim.scoring.corpus.cleaning.rules import KEYS
 from gradatim.scoring.corpus.settings import PARTS
 from gradatim.scoring.errors import InputError
 
@@ -19,23 +18,25 @@ LARGEST_GROUP_FLOOR = 10
 BLOCK_GROUPS = 1_000_000  # at a time, since a large corpus has no room for copies of whole arrays
 
 
-def linked_groups(pairs: pl.DataFrame) -> NDArray[np.int32]:
-    """Gives each pair a group number. Pairs joined by a chain of shared sentences get the same one."""
+def linked_groups(keys: Iterable[NDArray[np.uint64]], pairs: int) -> NDArray[np.int32]:
+    """Gives each pair a group number. Pairs joined by a chain of shared sentences get the same one.
+
+    `keys` has each side's sentence keys.
+    """
     # SciPy takes half a second to import, and a corpus with its own dev and test never needs it.
     from scipy.sparse import coo_array, csgraph
 
-    ends = np.hstack([_links(pairs[key]) for key in KEYS])
-    links = coo_array((np.ones(ends.shape[1], dtype=bool), ends), shape=(len(pairs), len(pairs)))
+    ends = np.hstack(list(map(_links, keys)))
+    links = coo_array((np.ones(ends.shape[1], dtype=bool), ends), shape=(pairs, pairs))
     groups: NDArray[np.int32] = csgraph.connected_components(links, directed=False)[1]
     return groups
 
 
-def _links(keys: pl.Series) -> NDArray[np.int32]:
+def _links(keys: NDArray[np.uint64]) -> NDArray[np.int32]:
     """Links each row to the next row with the same key, as an array of shape [2, links]."""
-    values = keys.to_numpy()
-    rows = np.argsort(values).astype(np.int32)
-    values = values[rows]
-    is_same = values[1:] == values[:-1]
+    rows = np.argsort(keys).astype(np.int32)
+    keys = keys[rows]
+    is_same = keys[1:] == keys[:-1]
     return np.stack([rows[1:][is_same], rows[:-1][is_same]])
 
 

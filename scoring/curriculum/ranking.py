@@ -9,13 +9,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gradatim.scoring.errors import InputError
-from gradatim.scoring.storage.files import SIDES
+from gradatim.scoring.storage.files import BLOCK_ROWS, SIDES
 from gradatim.scoring.storage.hashing import table_hashes
 from gradatim.scoring.storage.tables import (
     read_table,
     scan_table,
     stored_metadata,
-    write_table,
+    write_blocks,
 )
 
 SIDE_SCORES = tuple(f"{side}_score" for side in SIDES)
@@ -26,22 +26,23 @@ _EDGE_SAMPLE = 10_000
 
 def rank_scores(train: Path, raw: Path, output: Path) -> None:
     """Adds `percentile`, which is rank / N, and puts the rows in the order of train.parquet."""
-    scores, places = ranked(train, raw)
-    # NumPy divides exactly; Polars multiplies by 1 / N, and the last rank could miss 1.
-    percentile = pl.Series((places + 1) / len(places))
-    columns = [
-        "id",
-        "difficulty",
-        percentile.alias("percentile"),
-        *(name for name in SIDE_SCORES if name in scores),
-    ]
-    write_table(scores.select(columns), output, {"scorer": stored_metadata(raw).get("scorer")})
-
-
-def ranked(train: Path, raw: Path) -> tuple[pl.DataFrame, NDArray[np.uint32]]:
-    """Returns the training pairs' scores, row for row, and their ranks from 0, easiest first."""
+    places = ranks(train, raw)
     scores = checked_scores(raw, read_table(train, "id").to_series())
-    keys = scores.select("difficulty", ties=pl.Series(table_hashes(train, "ties", 0)))
+
+    def with_percentiles(start: int) -> pl.DataFrame:
+        rows = slice(start, start + BLOCK_ROWS)
+        # NumPy divides exactly; Polars multiplies by 1 / N, and the last rank could miss 1.
+        percentile = pl.Series("percentile", (places[rows] + 1) / len(places))
+        return scores[rows].insert_column(2, percentile)
+
+    blocks = map(with_percentiles, range(0, len(places), BLOCK_ROWS))
+    write_blocks(blocks, output, {"scorer": stored_metadata(raw).get("scorer")})
+
+
+def ranks(train: Path, raw: Path) -> NDArray[np.uint32]:
+    """Returns each training pair's rank from 0, easiest first."""
+    keys = checked_scores(raw, read_table(train, "id").to_series(), sides=()).select("difficulty")
+    keys = keys.with_columns(ties=table_hashes(train, "ties", 0))
     places, placed = np.empty(len(keys), dtype=np.uint32), 0
     for low, high in pairwise(_band_edges(keys["difficulty"])):
         in_band = keys["difficulty"].is_between(low, high, closed="left")
@@ -49,7 +50,7 @@ def ranked(train: Path, raw: Path) -> tuple[pl.DataFrame, NDArray[np.uint32]]:
         rows = in_band.arg_true().gather(order.to_series()).to_numpy()
         places[rows] = np.arange(placed, placed + len(rows), dtype=np.uint32)
         placed += len(rows)
-    return scores, places
+    return places
 
 
 def _band_edges(difficulty: pl.Series) -> list[float]:
@@ -65,11 +66,11 @@ def stored_places(scores: Path) -> NDArray[np.uint32]:
     return np.array(np.rint(percentiles * len(percentiles)) - 1, dtype=np.uint32)
 
 
-def checked_scores(raw: Path, ids: pl.Series) -> pl.DataFrame:
+def checked_scores(raw: Path, ids: pl.Series, sides: tuple[str, ...] = SIDE_SCORES) -> pl.DataFrame:
     """The scores in the order of `ids`. A user's rule may have written them, so nothing is assumed."""
     try:
-        sides = [name for name in SIDE_SCORES if name in scan_table(raw).collect_schema()]
-        numbers = pl.col("difficulty", *sides).cast(pl.Float64)
+        present = [name for name in sides if name in scan_table(raw).collect_schema()]
+        numbers = pl.col("difficulty", *present).cast(pl.Float64)
         scores = scan_table(raw).select(pl.col("id").cast(pl.Int64), numbers).collect()
     except pl.exceptions.PolarsError as error:
         cause = str(error).partition("\n")[0]

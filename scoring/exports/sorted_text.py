@@ -6,7 +6,7 @@ from typing import IO
 
 import polars as pl
 
-from gradatim.scoring.curriculum.ranking import ranked
+from gradatim.scoring.curriculum.ranking import ranks
 from gradatim.scoring.storage.blocks import map_in_threads
 from gradatim.scoring.storage.external_sort import external_sort
 from gradatim.scoring.storage.files import SIDES, atomic_path
@@ -32,7 +32,7 @@ def write_tsv(rows: pl.DataFrame, stream: IO[bytes]) -> None:
 
 
 def _write_sorted(train: Path, raw: Path, files: dict[Path, list[str]], share: float) -> None:
-    places = ranked(train, raw)[1]
+    places = ranks(train, raw)
     left = int(((places + 1) / len(places) <= share).sum())
     blocks = (block for _, block in table_blocks(train, *SIDES))
     with ExitStack() as stack:

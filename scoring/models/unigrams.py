@@ -6,14 +6,12 @@ from numpy.typing import NDArray
 
 from gradatim.scoring.curriculum.sentences import Rows
 from gradatim.scoring.scorers.base import Unit
-from gradatim.scoring.text.chunks import Chunks
 from gradatim.scoring.text.tokens import chunk_tokens
 
 
 def count_tokens(sentences: pl.Series, unit: Unit) -> pl.DataFrame:
     """Returns each distinct token's hash as `word`, with its `count`."""
-    chunks = Chunks.of(sentences)
-    words, offsets = chunk_tokens(chunks, unit)
+    chunks, words, offsets = chunk_tokens(sentences, unit)
     hashes, places = _distinct_hashes(words)
     counts = np.bincount(places, chunks.counts().repeat(np.diff(offsets)), len(hashes))
     return pl.DataFrame({"word": hashes, "count": counts.astype(np.int64)})

@@ -2,12 +2,14 @@
 
 from collections.abc import Buffer
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gradatim.scoring.text.utf8 import joined_bytes, strings
+from gradatim.scoring.text.utf8 import Bytes, joined_bytes, strings
+from gradatim.scoring.text.words import UNSPACED_SCRIPTS
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,8 @@ class Chunks:
     offsets: NDArray[np.int64]  # of the sentences in `numbers`
 
     @classmethod
-    def of(cls, sentences: pl.Series) -> Chunks:
+    def of(cls, sentences: pl.Series, by_character: bool = False) -> Chunks:
+        """`by_character` also starts a chunk at each character of a script written without spaces."""
         if sentences.dtype != pl.String:
             encoded = sentences.explode(empty_as_null=False).to_arrow().dictionary_encode()
             return cls(
@@ -27,7 +30,11 @@ class Chunks:
             )
         # Each chunk keeps the space after it, so that the text is cut up without being copied.
         text, starts = joined_bytes(sentences)
-        cuts = np.append(0, np.flatnonzero(text == ord(" ")) + 1)
+        is_cut = np.ones(len(text) + 1, dtype=bool)
+        np.equal(text, ord(" "), out=is_cut[1:])
+        if by_character:
+            is_cut[_unspaced_characters(text)] = True
+        cuts = np.flatnonzero(is_cut)
         encoded = strings(text, cuts).dictionary_encode()
         distinct = pl.Series(encoded.dictionary).str.strip_suffix(" ")
         return cls(distinct, encoded.indices.to_numpy(), np.searchsorted(cuts, starts))
@@ -45,6 +52,24 @@ class Chunks:
         """Replaces each distinct chunk by its stretch of bytes. Returns the sentences in the same form."""
         _, starts, taken = strings(content, offsets).take(self.numbers).buffers()
         return taken, np.frombuffer(starts, np.int64)[self.offsets]
+
+
+def _unspaced_characters(text: Bytes) -> NDArray[np.intp]:
+    """Where each starts. All but a few rare ones take three bytes, and those may go uncut."""
+    leads = np.flatnonzero(text >= 0xE0)
+    if not len(leads):
+        return leads
+    points = (text[leads] & 0x1F).astype(np.int32) << 6 | text[1:][leads] & 0x3F
+    return leads.compress(_is_unspaced().take(points << 6 | text[2:][leads] & 0x3F, mode="clip"))
+
+
+@cache
+def _is_unspaced() -> NDArray[np.bool_]:
+    """By code point. The last entry stands for all beyond it."""
+    characters = pl.Series(list(map(chr, range(0xD800))))
+    # Lower-casing a Greek sigma looks past modifiers and marks, so no cut goes before one.
+    marked = characters.str.contains(rf"[[{UNSPACED_SCRIPTS}]&&\p{{Lo}}]").to_numpy()
+    return np.append(marked, False)
 
 
 def offsets_of(lists: pl.Series) -> NDArray[np.int64]:

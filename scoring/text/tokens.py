@@ -11,17 +11,18 @@ from gradatim.scoring.scorers.base import TokenScorer, Unit
 from gradatim.scoring.text.chunks import Chunks, offsets_of, sums_between
 from gradatim.scoring.text.utf8 import joined_bytes, strings
 from gradatim.scoring.text.word_counts import count_words
-from gradatim.scoring.text.words import words
+from gradatim.scoring.text.words import cased_words, words
 
 # Costs are added as integers. The sum is then the same in any word order, so ties stay ties.
 STEPS_A_UNIT = 2**32
 
 
-def tokens(unit: Unit) -> pl.Expr:
+def tokens(unit: Unit, cased: bool = False) -> pl.Expr:
     """The first column's sentences as lists of tokens. For `piece`, it holds such lists already."""
     sentences = pl.first()
     spaced = sentences.str.split(" ").list.filter(pl.element() != "")
-    return {"word": words(sentences), "space": spaced, "piece": sentences}[unit]
+    found = cased_words(sentences) if cased else words(sentences)
+    return {"word": found, "space": spaced, "piece": sentences}[unit]
 
 
 def token_counts(sentences: pl.Series, unit: Unit) -> pl.Series:
@@ -39,19 +40,23 @@ def reduced(costs: pl.Series, sentences: pl.Series, settings: TokenScorer) -> pl
     return pl.Series(costs.to_numpy() / counts.clip(min=1))
 
 
-def chunk_tokens(chunks: Chunks, unit: Unit) -> tuple[pl.Series, Rows]:
-    """The tokens of the distinct chunks, end to end, and each chunk's offset in them."""
-    split = pl.concat_list(pl.first()) if unit == "piece" else tokens(unit)
+def chunk_tokens(
+    sentences: pl.Series, unit: Unit, cased: bool = False
+) -> tuple[Chunks, pl.Series, Rows]:
+    """The chunks, the tokens of the distinct ones end to end, and each one's offset in those."""
+    chunks = Chunks.of(sentences, by_character=unit == "word")
+    split = pl.concat_list(pl.first()) if unit == "piece" else tokens(unit, cased)
     lists = chunks.distinct.to_frame().select(split).to_series()
-    return lists.explode(empty_as_null=False), offsets_of(lists)
+    return chunks, lists.explode(empty_as_null=False), offsets_of(lists)
 
 
 class Tokenised:
     """A block of sentences as tokens. With `letters`, each token is cut to that many."""
 
-    def __init__(self, sentences: pl.Series, unit: Unit, letters: int | None = None) -> None:
-        self._chunks = Chunks.of(sentences)
-        found, self._offsets = chunk_tokens(self._chunks, unit)
+    def __init__(
+        self, sentences: pl.Series, unit: Unit, letters: int | None = None, cased: bool = False
+    ) -> None:
+        self._chunks, found, self._offsets = chunk_tokens(sentences, unit, cased)
         found = found.cast(pl.String)
         # The distinct chunks' tokens, end to end. Rewriting them rewrites the sentences.
         self.tokens = found.str.head(letters) if letters else found
@@ -83,7 +88,6 @@ class Tokenised:
 def summed_costs(
     sentences: pl.Series, costs: Callable[[pl.Series], NDArray[np.float64]], settings: TokenScorer
 ) -> pl.Series:
-    chunks = Chunks.of(sentences)
-    found, offsets = chunk_tokens(chunks, settings.unit)
+    chunks, found, offsets = chunk_tokens(sentences, settings.unit)
     by_chunk = sums_between(np.rint(costs(found) * STEPS_A_UNIT).astype(np.int64), offsets)
     return reduced(pl.Series(chunks.sums(by_chunk) / STEPS_A_UNIT), sentences, settings)

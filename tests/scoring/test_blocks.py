@@ -29,6 +29,7 @@ from gradatim.scoring.storage.files import read_json, write_json
 from gradatim.scoring.storage.hashing import sample_by_hash
 from gradatim.scoring.storage.tables import read_table, row_count, stored_metadata
 from gradatim.scoring.text.chunks import Chunks
+from gradatim.scoring.text.tokens import Tokenised, tokens
 from gradatim.train.pilot import Pilot
 
 GERMAN = ("Das ist überhaupt nicht gut für uns.", "That is not good for us at all.")
@@ -174,3 +175,26 @@ def test_chunks_are_what_spaces_divide(sentences):
     found = [flat[start:end] for start, end in pairwise(chunks.offsets)]
     assert found == [sentence.split(" ") for sentence in sentences]
     assert sorted(chunks.distinct) == sorted(set(flat))
+
+
+@given(
+    st.lists(st.text(" aΣé9。ー々\u3099猫かカไั𠀀😀한", max_size=12), min_size=1, max_size=6),
+    st.booleans(),
+)
+def test_cutting_between_unspaced_characters_changes_no_word(sentences, cased):
+    texts = pl.Series(sentences, dtype=pl.String)
+    whole = texts.to_frame().select(tokens("word", cased).list.join(" ")).to_series()
+    assert Tokenised(texts, "word", cased=cased).spaced().to_list() == whole.to_list()
+
+
+def test_a_chunk_starts_at_each_unspaced_character():
+    chunks = Chunks.of(pl.Series(["東京へ2回。ไป x"]), by_character=True)
+    assert chunks.distinct.gather(chunks.numbers).to_list() == [
+        "東",
+        "京",
+        "へ2",
+        "回。",
+        "ไ",
+        "ป",
+        "x",
+    ]

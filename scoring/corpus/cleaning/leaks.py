@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from gradatim.scoring.corpus.cleaning.rules import KEYS
-from gradatim.scoring.corpus.cleaning.spilled_corpus import IS_KEPT, IS_TRAIN
+from gradatim.scoring.corpus.cleaning.spilled_corpus import IS_KEPT, IS_TRAIN, SpilledCorpus
 from gradatim.scoring.corpus.settings import CorpusData
 from gradatim.scoring.storage.files import SIDES
 
@@ -13,14 +13,14 @@ from gradatim.scoring.storage.files import SIDES
 CHANCE_SHARE = 0.02
 
 
-def leak_warnings(facts: pl.DataFrame, corpus: CorpusData, reverse: bool) -> Iterator[str]:
-    """Yields a warning for each leak. `facts` has each pair's `part`, `reason` and sentence keys."""
+def leak_warnings(pairs: SpilledCorpus, corpus: CorpusData, reverse: bool) -> Iterator[str]:
+    """Yields a warning for each leak."""
     for part in ("dev", "test"):
         is_given, is_held = bool(getattr(corpus, part)), pl.col("part") == part
         may_leak = not corpus.clean.overlap if is_given else corpus.split.method == "random"
-        if may_leak and facts.select(is_held.any()).item():
+        if may_leak and pairs.facts.select(is_held.any()).item():
             keys = KEYS[::-1] if reverse else KEYS
-            shares = [_share_in(facts, key, is_held, IS_TRAIN & IS_KEPT) for key in keys]
+            shares = [_share_in(pairs, key, is_held, IS_TRAIN & IS_KEPT) for key in keys]
             cause = "`clean.overlap` is off" if is_given else "the split is random"
             found = (
                 f"{share:.1%} of {part} {side}s" for share, side in zip(shares, SIDES, strict=True)
@@ -29,7 +29,7 @@ def leak_warnings(facts: pl.DataFrame, corpus: CorpusData, reverse: bool) -> Ite
                 yield f"{cause}, and {' and '.join(found)} also occur in train."
     if corpus.dev and corpus.test:
         is_dev, is_test = (pl.col("part") == part for part in ("dev", "test"))
-        share = min(_share_in(facts, key, is_test, is_dev) for key in KEYS)
+        share = min(_share_in(pairs, key, is_test, is_dev) for key in KEYS)
         if share > CHANCE_SHARE:
             yield (
                 f"{share:.1%} of the test set is also in dev. Checkpoints are chosen on dev, so test BLEU "
@@ -37,8 +37,8 @@ def leak_warnings(facts: pl.DataFrame, corpus: CorpusData, reverse: bool) -> Ite
             )
 
 
-def _share_in(facts: pl.DataFrame, key: str, these: pl.Expr, those: pl.Expr) -> float:
+def _share_in(pairs: SpilledCorpus, key: str, these: pl.Expr, those: pl.Expr) -> float:
     """The share of `these` rows whose key is also that of one of `those`."""
-    held = facts.select(pl.col(key).filter(these)).to_series()
-    shared = facts.select(pl.col(key).filter(those & pl.col(key).is_in(held.implode()))).to_series()
+    held, others = (pl.Series(pairs.hashes(key, where)) for where in (these, those))
+    shared = others.filter(others.is_in(held.implode()))
     return float(held.is_in(shared.implode()).sum() / len(held))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from gradatim.scoring.storage.blocks import map_in_threads, summed_counts
-from gradatim.scoring.text.chunks import Chunks, sums_between
+from gradatim.scoring.text.chunks import sums_between
 from gradatim.scoring.text.tokens import Tokenised, chunk_tokens
 
 # A word is the corpus's own if it occurs this many times more often outside the suspects than in them.
@@ -31,8 +31,7 @@ class OwnWords:
 
     def fill(self, texts: pl.Series) -> pl.Series:
         """Whether they are over half of each sentence's words. Digits and marks say nothing."""
-        chunks = Chunks.of(texts)
-        words, offsets = chunk_tokens(chunks, "word")
+        chunks, words, offsets = chunk_tokens(texts, "word")
         encoded = words.to_arrow().dictionary_encode()
         distinct = pl.Series(encoded.dictionary)
         votes = (

@@ -1,8 +1,10 @@
 """Cleaning. Nothing is dropped here: a pair gets the `reason` of the first step that rejects it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from gradatim.scoring.corpus.readers.pairs import INVALID_BYTES, MALFORMED, UNCONFIRMED
 from gradatim.scoring.corpus.settings import Cleaning
@@ -74,18 +76,19 @@ def exact_hashes(pairs: pl.DataFrame) -> list[pl.Series]:
     return [pairs[side].hash(seed).alias(HASHES[seed]) for seed, side in enumerate(SIDES)]
 
 
-def is_repeat(pairs: pl.DataFrame, among: pl.Series) -> pl.Series:
-    """Whether a pair is `among` those to compare, and has the exact hashes of an earlier one."""
-    hashes, repeats = pairs.select(HASHES), pl.repeat(False, len(pairs), eager=True)
-    for in_part in parts_by_hash(hashes[HASHES[0]] ^ hashes[HASHES[1]]):
+def is_repeat(hashes: Iterable[NDArray[np.uint64]], among: pl.Series) -> pl.Series:
+    """Whether a pair is `among` those to compare, and has both the `hashes` of an earlier one."""
+    pairs, repeats = pl.DataFrame(list(hashes), HASHES), pl.repeat(False, len(among), eager=True)
+    joint = pairs[HASHES[0]] ^ pairs[HASHES[1]]
+    # A sort clears most pairs, several times faster than a table of distinct ones would.
+    in_order = np.sort(joint.to_numpy())
+    among = among & joint.is_in(pl.Series(in_order[1:][in_order[1:] == in_order[:-1]]).implode())
+    del in_order
+    for in_part in parts_by_hash(joint):
         is_compared = among & in_part
-        is_first = hashes.filter(is_compared).select(pl.struct(HASHES).is_first_distinct())
+        is_first = pairs.filter(is_compared).select(pl.struct(HASHES).is_first_distinct())
         repeats.scatter(is_compared.arg_true().filter(~is_first.to_series()), True)
     return repeats
-
-
-def shares_a_sentence(held_out: pl.DataFrame) -> pl.Expr:
-    return pl.any_horizontal(pl.col(key).is_in(held_out[key].implode()) for key in KEYS)
 
 
 def _pair_rules(settings: Cleaning) -> Iterator[tuple[str, pl.Expr]]:

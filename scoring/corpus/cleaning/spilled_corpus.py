@@ -1,9 +1,11 @@
-"""A corpus between reading and writing. Its text waits on disk; memory holds 46 bytes a pair at most."""
+"""A corpus between reading and writing. Its text and hashes wait on disk; memory holds 6 bytes a pair."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from gradatim.scoring.corpus.cleaning.entry_checks import EvenSample
 from gradatim.scoring.corpus.cleaning.language_id import can_judge
@@ -15,7 +17,6 @@ from gradatim.scoring.corpus.cleaning.rules import (
     exact_hashes,
     is_repeat,
     reject,
-    shares_a_sentence,
     with_keys,
     with_pair_reasons,
     with_text_normalised,
@@ -40,9 +41,15 @@ IS_TRAIN = pl.col("part") == "train"
 _SPLIT_HASH = "split_hash"
 
 
+class _Block(NamedTuple):
+    rows: slice  # of the facts
+    pairs: Spilled
+    hashes: dict[str, Spilled]
+
+
 class SpilledCorpus:
     def __init__(self, corpus: CorpusData, spill: Spill, has_synthetic: bool) -> None:
-        # A row for each id: `part`, `reason`, and the hashes that the settings call for.
+        # A row for each id: `part`, `reason`, and any lengths that the settings call for.
         self.facts = pl.DataFrame()
         self._corpus, self._spill, self._cleaning = corpus, spill, corpus.clean
         if len(set(map(base_language, corpus.languages))) == 1:
@@ -50,7 +57,7 @@ class SpilledCorpus:
             self._cleaning = corpus.clean.model_copy(update={"copies": False})
         # The sentence keys of the references after the first, in the parts that have any.
         self.reference_keys: dict[str, pl.Series] = {}
-        self._blocks: list[tuple[range, Spilled]] = []
+        self._blocks: list[_Block] = []
         sizes = {part: getattr(corpus.split, part) for part in ("test", "dev")}
         self._sizes = {
             part: size for part, size in sizes.items() if size != 0 and not getattr(corpus, part)
@@ -71,22 +78,29 @@ class SpilledCorpus:
     ) -> int:
         """Adds an entry's pairs and returns their number. `watch` sees each block before it is normalised."""
 
-        def take(block: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, Spilled]:
+        def take(
+            block: pl.DataFrame,
+        ) -> tuple[pl.DataFrame, pl.DataFrame, Spilled, dict[str, Spilled]]:
             tidied = tidy(block, unescape)
             tidied = tidied if part == "train" else with_other_references(tidied)
             pairs = with_text_normalised(tidied) if self._cleaning.normalise else tidied
-            spilled = self._spill.put(pairs.drop("reason"))
-            return tidied, self._facts_of(pairs, part), spilled
+            facts = self._facts_of(pairs, part)
+            hashes = {
+                each.name: self._spill.put(each.to_frame())
+                for each in facts.select(pl.col(pl.UInt64))
+            }
+            return tidied, facts.drop(hashes), self._spill.put(pairs.drop("reason")), hashes
 
         first = len(self.facts)
-        for tidied, facts, spilled in map_in_threads(take, blocks):
+        for tidied, facts, spilled, hashes in map_in_threads(take, blocks):
             if watch:
                 watch(tidied)
             if part == "train":
                 self._sample.add(tidied)
             else:
                 self._note_references(part, tidied[OTHER_REFERENCES])
-            self._blocks.append((range(len(self.facts), len(self.facts) + len(facts)), spilled))
+            rows = slice(len(self.facts), len(self.facts) + len(facts))
+            self._blocks.append(_Block(rows, spilled, hashes))
             self.facts.vstack(facts, in_place=True)
         return len(self.facts) - first
 
@@ -135,27 +149,38 @@ class SpilledCorpus:
         facts, settings = self.facts, self._cleaning
         is_new = IS_TRAIN & (pl.int_range(pl.len(), dtype=pl.UInt32) >= self._first_new)
         is_open = facts.select(IS_TRAIN & IS_KEPT).to_series()
-        repeats = is_repeat(facts, is_open) if settings.duplicates else pl.lit(False)
+        repeats = (
+            is_repeat(map(self.hashes, HASHES), is_open) if settings.duplicates else pl.lit(False)
+        )
         if settings.max_ratio:
             self.length_ratio = self.length_ratio or LengthRatio.fit(
                 facts.select(LENGTHS).filter(is_open & ~repeats), settings.max_ratio
             )
             facts = reject(facts, "length_ratio", is_new & self.length_ratio.is_exceeded())
         facts = reject(facts, "duplicate", repeats)
-        if settings.overlap and len(held_out := facts.filter(~IS_TRAIN)):
-            references = (
-                pl.col(KEYS[1]).is_in(keys.implode()) for keys in self.reference_keys.values()
-            )
-            is_held_out = pl.any_horizontal(shares_a_sentence(held_out), *references)
-            facts = reject(facts, "overlap", is_new & is_held_out)
+        if settings.overlap and facts.select((~IS_TRAIN).any()).item():
+            facts = reject(facts, "overlap", is_new & self._shares_a_held_out_sentence())
         self.facts = facts
         warnings = list(self._reject_foreign(is_new & IS_KEPT)) if settings.language else []
         self._first_new = len(facts)
         return warnings
 
-    def end_cleaning(self) -> None:
-        """Frees the facts that only cleaning needs."""
-        self.facts = self.facts.drop(*HASHES, *LENGTHS, strict=False)
+    def _shares_a_held_out_sentence(self) -> pl.Series:
+        def shares(key: str, *others: pl.Series) -> pl.Series:
+            held_out = pl.concat([pl.Series(self.hashes(key, ~IS_TRAIN)), *others])
+            return pl.Series(self.hashes(key)).is_in(held_out.implode())
+
+        return shares(KEYS[0]) | shares(KEYS[1], *self.reference_keys.values())
+
+    def hashes(self, name: str, where: pl.Expr | None = None) -> NDArray[np.uint64]:
+        """One of the hashes of the pairs, or of those whose facts are as `where` says."""
+        everywhere = pl.repeat(True, pl.len())
+        is_wanted = self.facts.select(everywhere if where is None else where).to_series()
+        found, done = np.empty(int(is_wanted.sum()), np.uint64), 0
+        for block in self._blocks:
+            some = self._spill.get(block.hashes[name]).to_series().filter(is_wanted[block.rows])
+            found[done : (done := done + len(some))] = some.to_numpy()
+        return found
 
     def _reject_foreign(self, is_judged: pl.Expr) -> Iterator[str]:
         languages = {}
@@ -181,24 +206,25 @@ class SpilledCorpus:
     def split(self) -> None:
         if not self._sizes:
             return
-        is_open = self.facts.select(IS_TRAIN & IS_KEPT).to_series()
+        is_open = IS_TRAIN & IS_KEPT
+        rows = self.facts.select(is_open).to_series().arg_true()
         if self._corpus.split.method == "random":
-            groups = np.arange(int(is_open.sum()), dtype=np.int32)
+            groups = np.arange(len(rows), dtype=np.int32)
         else:
-            groups = linked_groups(self.facts.select(KEYS).filter(is_open))
-        parts = split_off(groups, self.facts[_SPLIT_HASH].filter(is_open).to_numpy(), self._sizes)
-        self.facts = self.facts.with_columns(self.facts["part"].scatter(is_open.arg_true(), parts))
+            groups = linked_groups((self.hashes(key, is_open) for key in KEYS), len(rows))
+        parts = split_off(groups, self.hashes(_SPLIT_HASH, is_open), self._sizes)
+        self.facts = self.facts.with_columns(self.facts["part"].scatter(rows, parts))
 
     def pairs(self, is_wanted: pl.Series, *more_columns: str) -> Iterator[pl.DataFrame]:
         """Blocks of the wanted pairs' columns and `reason`. The first may be empty."""
         reasons = self.facts["reason"]
 
-        def fetch(block: tuple[range, Spilled]) -> pl.DataFrame:
-            ids, rows = block[0], slice(block[0].start, block[0].stop)
-            pairs = self._spill.get(block[1]).with_columns(
-                id=pl.int_range(ids.start, ids.stop), reason=reasons[rows].cast(pl.String)
+        def fetch(block: _Block) -> pl.DataFrame:
+            rows = block.rows
+            pairs = self._spill.get(block.pairs).with_columns(
+                id=pl.int_range(rows.start, rows.stop), reason=reasons[rows].cast(pl.String)
             )
             return pairs.filter(is_wanted[rows]).select(*PAIR_COLUMNS, "reason", *more_columns)
 
-        wanted = [each for each in self._blocks if is_wanted[each[0].start : each[0].stop].any()]
+        wanted = [block for block in self._blocks if is_wanted[block.rows].any()]
         return map_in_threads(fetch, wanted or self._blocks[:1])

@@ -243,6 +243,6 @@ def test_text_that_skips_normalising_is_in_nfc_in_any_order():
 def test_a_repeat_is_any_copy_after_the_first_that_is_compared(monkeypatch, at_a_time):
     monkeypatch.setattr("gradatim.scoring.storage.blocks.COMPARED_ROWS", at_a_time)
     pairs = pl.DataFrame({"source": list("aabaabcba"), "target": list("xxxyxxzxy")})
-    hashes = pl.DataFrame(rules.exact_hashes(pairs))
+    hashes = [side.to_numpy() for side in rules.exact_hashes(pairs)]
     among = pl.Series([False, *[True] * 8])
     assert rules.is_repeat(hashes, among).arg_true().to_list() == [4, 5, 7, 8]

@@ -3,7 +3,8 @@ import random
 import polars as pl
 import pytest
 
-from gradatim.scoring.corpus.near_duplicates import find_near_duplicates, signatures
+from gradatim.scoring.corpus.near_duplicates import find_near_duplicates
+from gradatim.scoring.corpus.signatures import signatures
 
 OFFER = (
     "Book the Hotel Adler in Basel for 120 euros a night and pay when you leave.",
@@ -55,3 +56,12 @@ def test_signatures_estimate_the_jaccard_similarity(shared):
         for side in zip(*(sentences() for _ in range(200)), strict=True)
     )
     assert (firsts == seconds).mean() == pytest.approx(shared / (80 - shared), abs=0.02)
+
+
+def test_stretches_of_any_size_give_the_same_result(tmp_path, demo_pairs, monkeypatch):
+    whole = found(tmp_path, train=demo_pairs)
+    assert len(whole) > 5
+    monkeypatch.setattr("gradatim.scoring.corpus.signatures.MAPPED_ROWS", 701)
+    monkeypatch.setattr("gradatim.scoring.corpus.near_duplicates.COMPARED_PAIRS", 50)
+    monkeypatch.setattr("gradatim.scoring.corpus.near_duplicates.BLOCK_ROWS", 3)
+    assert found(tmp_path, train=demo_pairs) == whole

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gradatim.scoring.corpus.cleaning.rules import with_keys
+from gradatim.scoring.corpus.cleaning.rules import KEYS, with_keys
 from gradatim.scoring.corpus.split import linked_groups, split_off
 from gradatim.scoring.errors import InputError
 from gradatim.scoring.storage.hashing import pair_hashes
@@ -16,8 +16,12 @@ def keyed(pairs):
     return with_keys(pl.DataFrame(pairs, ["source", "target"], orient="row"))
 
 
+def groups_of(pairs):
+    return linked_groups((pairs[key].to_numpy() for key in KEYS), len(pairs))
+
+
 def split(pairs, sizes, seed):
-    return split_off(linked_groups(pairs), pair_hashes(pairs, "split", seed), sizes)
+    return split_off(groups_of(pairs), pair_hashes(pairs, "split", seed), sizes)
 
 
 def test_chains_link_across_case_spacing_and_punctuation():
@@ -29,7 +33,7 @@ def test_chains_link_across_case_spacing_and_punctuation():
         ("?", "!"),
         ("…", "–"),
     ]
-    groups = linked_groups(keyed(pairs)).tolist()
+    groups = groups_of(keyed(pairs)).tolist()
     assert groups[0] == groups[1] == groups[2]
     assert len(set(groups)) == 4
 
