@@ -154,10 +154,15 @@ def measure(arguments: argparse.Namespace, pairs: int, folder: Path) -> None:
                 )
             if name in ("table", "paced"):
                 (corpus / path).unlink()
+    if "filter" in arguments.stages:
+        shutil.rmtree(corpus / "sorted", ignore_errors=True)
+        shutil.rmtree(corpus / "opustrainer", ignore_errors=True)
+        options = ["--languages", *entry, "--scorer", "length", "--keep", "70", "-o", "kept"]
+        shown("filter", GRADATIM, "filter", *entry.values(), *options)
 
 
 def main() -> None:
-    stages = [*TO_SHARDS, "trainer", *OTHERS]
+    stages = [*TO_SHARDS, "trainer", *OTHERS, "filter"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of real corpora")
     parser.add_argument(

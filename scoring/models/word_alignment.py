@@ -8,7 +8,7 @@ other, translated or not. Pairs are scored by how exclusively their words are li
 """
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,8 @@ UNALIGNED, TENSION = 0.1, 4.0
 PRIOR_COUNT = 2.0
 # Taken off each count of links, since a pair that was learned from would otherwise vouch for itself.
 DISCOUNT = 0.5
-BATCH_CELLS = 1 << 17  # pairs of words; they should stay in the cache
+BATCH_CELLS = 1 << 19  # pairs of words; they should stay in the cache
+_TINY = 1e-9
 
 
 class Aligner:
@@ -39,14 +40,19 @@ class Aligner:
     def expected_links(self, sources: Sentences, targets: Sentences) -> Floats:
         """Counts links as [source words, target words], each as far as both directions believe in it."""
         links = np.zeros_like(self.ratios)
-        for _, source, target in _batches(sources, targets):
-            prior = _diagonal(source.shape[1], target.shape[1])
-            cells = (source * self.ratios.shape[1])[:, :, None] + target[:, None, :]
-            weights = self.ratios.take(cells, mode="wrap")  # [pairs, height, width]
+        for batch in _batches(sources, targets):
+            cells, prior = batch.cells(self.ratios.shape[1]), batch.closeness()
+            weights = self.ratios.take(cells, mode="wrap")
             weights *= prior
-            by_source = np.einsum("pst->ps", weights) * ((1 - UNALIGNED) / prior.sum(1)) + UNALIGNED
-            by_target = np.einsum("pst->pt", weights) * ((1 - UNALIGNED) / prior.sum(0)) + UNALIGNED
-            weights /= np.sqrt(by_source[:, :, None] * by_target[:, None, :])
+            totals = prior.sum(1), prior.sum(0)
+            by_source, by_target = (
+                (1 - UNALIGNED) * weights.sum(axis) / total.clip(min=_TINY) + UNALIGNED
+                for axis, total in zip((1, 0), totals, strict=True)
+            )
+            # A pair's prior adds up to the geometric mean of its lengths.
+            scale = np.sqrt(np.prod(batch.lengths, 0), dtype=np.float32) / totals[0].sum(0)
+            weights *= (scale / np.sqrt(by_source))[:, None]
+            weights *= 1 / np.sqrt(by_target)
             np.add.at(links.ravel(), cells.ravel(), weights.ravel())
         return links
 
@@ -69,17 +75,14 @@ def unmatched_shares(
     Only the words that `is_content` marks are averaged, and the last, which shows a cut-off sentence.
     """
     shares = np.ones((2, len(sides[0])))  # stays, if a side is empty
-    for rows, *batch in _batches(*sides):
-        # Pairs go last, since NumPy is slow to take a maximum along a short last axis.
-        source, target = (np.ascontiguousarray(words.T) for words in batch)
-        cells = (source * strengths.shape[1])[:, None] + target
-        found = strengths.take(cells, mode="wrap")  # [height, width, pairs]
-        found *= _closeness(len(source), len(target))[:, :, None]
-        for side, words in enumerate((source, target)):
-            counted = is_content[side].take(words)
-            counted[-1] = True
+    for batch in _batches(*sides):
+        found = strengths.take(batch.cells(strengths.shape[1]), mode="wrap")
+        found *= batch.closeness()
+        for side, (words, lengths) in enumerate(zip(batch.words, batch.lengths, strict=True)):
+            places = np.arange(1, len(words) + 1)[:, None]
+            counted = is_content[side].take(words) & (places < lengths) | (places == lengths)
             matches = np.cbrt(found.max(1 - side)) * counted
-            shares[side, rows] = 1 - matches.sum(0, dtype=np.float64) / counted.sum(0)
+            shares[side, batch.rows] = 1 - matches.sum(0, dtype=np.float64) / counted.sum(0)
     return shares
 
 
@@ -87,33 +90,57 @@ def _totals(links: Floats) -> tuple[Floats, Floats]:
     return links.sum(1) + PRIOR_COUNT, links.sum(0) + PRIOR_COUNT
 
 
-def _batches(sources: Sentences, targets: Sentences) -> Iterator[tuple[Rows, Rows, Rows]]:
-    """Yields pairs of one shape: their rows, and each side's words as [pairs, length]."""
-    shapes = sources.lengths * (targets.lengths.max(initial=0) + 1) + targets.lengths
+class _Batch(NamedTuple):
+    """Pairs of like lengths, padded. Pairs go last, since NumPy is slow along a short last axis."""
+
+    rows: Rows
+    words: list[Rows]  # each side's, as [length, pairs]
+    lengths: list[Rows]
+
+    def cells(self, targets: int) -> Rows:
+        """Where each two words are in a table with `targets` columns, as [height, width, pairs]."""
+        return (self.words[0] * targets)[:, None] + self.words[1]
+
+    def closeness(self) -> Floats:
+        """exp(-TENSION * the distance from the diagonal) for each cell, and 0 in the padding.
+
+        If all the pairs have one shape, it is given once, to be broadcast.
+        """
+        rising, falling = [], []
+        pairs = 1 if all((each == each[0]).all() for each in self.lengths) else None
+        for words, lengths in zip(self.words, self.lengths, strict=True):
+            places = (np.arange(len(words))[:, None] + 0.5) / lengths[:pairs]
+            curve = np.exp(TENSION * places, dtype=np.float32)
+            rising.append(curve * (places < 1))
+            falling.append((places < 1) / curve)
+        ahead = rising[0][:, None] * falling[1]
+        closeness: Floats = np.minimum(ahead, falling[0][:, None] * rising[1], out=ahead)
+        return closeness
+
+
+def _batches(sources: Sentences, targets: Sentences) -> Iterator[_Batch]:
+    heights, widths = _padded(sources.lengths), _padded(targets.lengths)
+    shapes = heights * (widths.max(initial=0) + 1) + widths
     order = np.argsort(shapes, kind="stable")
     for alike in np.split(order, np.flatnonzero(np.diff(shapes[order])) + 1):
-        height, width = int(sources.lengths[alike[0]]), int(targets.lengths[alike[0]])
+        height, width = int(heights[alike[0]]), int(widths[alike[0]])
         if not height * width:
             continue
         step = max(1, BATCH_CELLS // (height * width))
         for start in range(0, len(alike), step):
             rows = alike[start : start + step]
-            yield rows, _words(sources, rows, height), _words(targets, rows, width)
+            words = [_words(sources, rows, height), _words(targets, rows, width)]
+            yield _Batch(rows, words, [sources.lengths[rows], targets.lengths[rows]])
+
+
+def _padded(lengths: Rows) -> Rows:
+    """Rounds up to one of eight sizes between two powers of two. Exact shapes would be too many."""
+    steps = 1 << (np.frexp(lengths)[1] - 4).clip(min=0)
+    padded: Rows = -(-lengths // steps) * steps
+    return padded
 
 
 def _words(sentences: Sentences, rows: Rows, length: int) -> Rows:
-    places: Rows = sentences.starts[rows, None] + np.arange(length)
-    return np.asarray(sentences.pieces.take(places), dtype=np.int64)
-
-
-@lru_cache(maxsize=4096)
-def _closeness(height: int, width: int) -> Floats:
-    places = ((np.arange(length) + 0.5) / length for length in (height, width))
-    closeness: Floats = np.exp(-TENSION * np.abs(np.subtract.outer(*places)), dtype=np.float32)
-    return closeness
-
-
-@lru_cache(maxsize=4096)
-def _diagonal(height: int, width: int) -> Floats:
-    closeness = _closeness(height, width)
-    return closeness * np.float32(np.sqrt(height * width) / closeness.sum())
+    """The padding is whatever words come next."""
+    places: Rows = sentences.starts[rows] + np.arange(length)[:, None]
+    return np.asarray(sentences.pieces.take(places, mode="clip"), dtype=np.int64)

@@ -2,7 +2,7 @@ from math import exp, sqrt
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from gradatim.scoring.curriculum.sentences import Sentences
@@ -51,10 +51,13 @@ def unmatched_by_the_book(counts, side, other):
 
 
 @given(st.lists(st.tuples(sentences, sentences), min_size=1, max_size=20))
+@example(
+    [(([0, 1, 3] * 12)[:n], ([2, 3, 1, 0] * 9)[:m]) for n, m in [(33, 36), (34, 35), (33, 35)]]
+)
 def test_batches_give_what_one_pair_at_a_time_does(pairs):
     counts = np.arange(16, dtype=np.float32).reshape(4, 4) ** 2
     ratios = counts * counts.sum() / np.outer(counts.sum(1) + 2, counts.sum(0) + 2)
-    aligner = word_alignment.Aligner((4, 4))
+    aligner = word_alignment.Aligner(np.ones((4, 4), np.float32))
     aligner.learn(counts)
     sides = [Sentences.from_lists(side) for side in zip(*pairs, strict=True)]
     links = sum(links_by_the_book(ratios, *pair) for pair in pairs if all(pair))

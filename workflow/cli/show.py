@@ -29,37 +29,41 @@ def show(table: Path, by: str | None, pairs: int) -> None:
 
 
 def describe(path: Path, by: str | None, count: int) -> str:
-    """Summarises a table. Of its text, it holds only a sample and the pairs that it shows."""
+    """Summarises a table. It holds one column at a time, and of its text only a sample."""
     schema = _schema(path)
-    names = [name for name, kind in schema.items() if kind.is_numeric()]
-    table = read_table(path, *names) if names else pl.DataFrame(height=row_count(path))
-    text = _Text(path, schema, table)
+    length, text = row_count(path), _Text(path, schema)
     numeric = [
-        name
-        for name, kind in table.schema.items()
-        if kind.is_numeric() and name not in ("id", "line")
+        name for name, kind in schema.items() if kind.is_numeric() and name not in ("id", "line")
     ]
     if by is not None and by not in numeric:
         raise InputError(unknown("score", by, numeric))
-    sections = [f"{path}: {len(table):,} rows; columns {', '.join(schema)}"]
-    if len(table) and numeric:
+    sections = [f"{path}: {length:,} rows; columns {', '.join(schema)}"]
+    if length and numeric:
         rows = [
-            [name, table[name].mean(), *map(table[name].quantile, QUANTILES.values())]
-            for name in numeric
+            [each.name, each.mean(), *map(each.quantile, QUANTILES.values())]
+            for each in (_column(path, name) for name in numeric)
         ]
         sections.append(tabulate(rows, ["", "mean", *QUANTILES], floatfmt=".4g"))
     scores = [name for name in numeric if name not in _NOT_SCORES]
-    if scores and len(table) > 1 and "id" in table:
-        sections += _correlations(table, scores, text)
-    reasons = read_table(path, "reason").to_series() if "reason" in schema else None
+    if scores and length > 1 and _has_ids(schema):
+        sections += _correlations(path, length, scores, text)
+    reasons = _column(path, "reason") if "reason" in schema else None
     if reasons is not None:
         counts = reasons.value_counts(sort=True).rows()
         sections.append(tabulate(counts, ["reason", "pairs"], intfmt=","))
-    if len(table) and text.path:
+    if length and text.path:
         orders = [by] if by else scores or [name for name in numeric if name == "percentile"]
-        groups = _examples(table, orders, count) if orders else _first(table, reasons, count)
+        groups = _examples(path, orders, count) if orders else _first(length, reasons, count)
         sections += _shown(groups, text)
     return "\n\n".join(sections)
+
+
+def _column(path: Path, name: str) -> pl.Series:
+    return read_table(path, name).to_series()
+
+
+def _has_ids(schema: pl.Schema) -> bool:
+    return "id" in schema and schema["id"].is_numeric()
 
 
 def _schema(path: Path) -> pl.Schema:
@@ -77,12 +81,12 @@ def _schema(path: Path) -> pl.Schema:
 class _Text:
     """Finds the text of a table's rows: in the table, or by id in the train.parquet above it."""
 
-    def __init__(self, path: Path, schema: pl.Schema, table: pl.DataFrame) -> None:
+    def __init__(self, path: Path, schema: pl.Schema) -> None:
         self.path: Path | None = path
         self._ids = None
         if any(schema.get(side) != pl.String for side in SIDES):
             above = (folder / "train.parquet" for folder in path.resolve().parents[1:3])
-            self._ids = table.get_column("id", default=None)
+            self._ids = _column(path, "id") if _has_ids(schema) else None
             self.path = None if self._ids is None else next(filter(Path.is_file, above), None)
 
     def of(self, rows: pl.Series, *sides: str) -> pl.DataFrame:
@@ -91,7 +95,8 @@ class _Text:
         wanted = rows.cast(pl.Int64).to_frame("row")
         if self._ids is not None:
             ids = self._ids.gather(rows).cast(pl.Int64).to_frame("id")
-            places = read_table(self.path, "id").with_columns(row=pl.int_range(pl.len()))
+            places = read_table(self.path, "id").with_row_index("row")
+            places = places.filter(pl.col("id").is_in(ids["id"].implode())).cast(pl.Int64)
             wanted = ids.join(places, on="id", how="left", maintain_order="left").select("row")
         found = [pl.DataFrame(schema={**dict.fromkeys(sides, pl.String), "row": pl.Int64})]
         for (number,), some in (
@@ -103,9 +108,9 @@ class _Text:
         return wanted.join(pl.concat(found), on="row", how="left", maintain_order="left")
 
 
-def _correlations(table: pl.DataFrame, scores: list[str], text: _Text) -> Iterator[str]:
-    rows = pl.int_range(0, len(table), -(-len(table) // SAMPLE_PAIRS), eager=True)
-    columns = table[rows, scores]
+def _correlations(path: Path, length: int, scores: list[str], text: _Text) -> Iterator[str]:
+    rows = pl.int_range(0, length, -(-length // SAMPLE_PAIRS), eager=True)
+    columns = pl.DataFrame([_column(path, name).gather(rows) for name in scores])
     if text.path:
         sources = text.of(rows, "source")["source"].fill_null("")
         columns = columns.with_columns(count_words(sources).alias("source words"))
@@ -114,20 +119,22 @@ def _correlations(table: pl.DataFrame, scores: list[str], text: _Text) -> Iterat
         yield tabulate(found, ["Spearman", *columns.columns], floatfmt=".3f")
 
 
-def _examples(table: pl.DataFrame, scores: list[str], count: int) -> dict[str, pl.DataFrame]:
+def _examples(path: Path, scores: list[str], count: int) -> dict[str, pl.DataFrame]:
     """Returns the `row` and `label` of each example pair, by heading."""
     return {
         f"{name.capitalize()} by {score}": pairs.with_columns(pl.col("label").round(2))
         for score in scores
         for name, pairs in easy_medium_hard(
-            table.select(label=pl.col(score).cast(pl.Float64)).with_row_index("row"), "label", count
+            _column(path, score).cast(pl.Float64).to_frame("label").with_row_index("row"),
+            "label",
+            count,
         ).items()
     }
 
 
-def _first(table: pl.DataFrame, reasons: pl.Series | None, count: int) -> dict[str, pl.DataFrame]:
+def _first(length: int, reasons: pl.Series | None, count: int) -> dict[str, pl.DataFrame]:
     if reasons is None:
-        rows = pl.int_range(min(count, len(table)))
+        rows = pl.int_range(min(count, length))
         return {"First pairs": pl.select(row=rows, label=rows)}
     labelled = reasons.to_frame("label").with_row_index("row")
     return {"First pairs": labelled.group_by("label", maintain_order=True).head(count)}

@@ -24,6 +24,8 @@ from gradatim.workflow.filtering.kept_files import copy_kept_lines, kept_names, 
 from gradatim.workflow.report.filter_page import write_report
 from gradatim.workflow.report.near_duplicates import near_duplicate_summary
 
+_REASON = pl.Enum(["score", "near_duplicate"])
+
 
 @dataclass(frozen=True)
 class Filtering:
@@ -53,15 +55,14 @@ def filter_corpus(corpus: CorpusData, filtering: Filtering, output: Path) -> Non
         prepare_corpus(corpus, paths, tables)
         find_near_duplicates({"train": train}, near)
         scoring = output / WORK / _scoring_name(filtering, train)
-        scores = read_table(ranked_scores(filtering.scorer, train, scoring, filtering.saved))
+        scores = ranked_scores(filtering.scorer, train, scoring, filtering.saved)
         shutil.rmtree(scoring / "parts", ignore_errors=True)
         verdicts, cut = _verdicts(scores, filtering, near)
         (output / NUMBERS).unlink(missing_ok=True)  # its presence says that the folder is whole
         is_kept = verdicts["reason"].is_null()
         if files:
-            rows = _rows(tables, is_kept)
             for file, name in zip(files, names, strict=True):
-                copy_kept_lines(file, rows, output / name)
+                copy_kept_lines(file, _rows(tables, is_kept), output / name)
         else:
             write_kept_tsv(corpus, paths, train, is_kept, output / names[0])
         write_blocks(_rejected_pairs(tables, verdicts), output / REJECTED)
@@ -92,8 +93,9 @@ def _scoring_name(filtering: Filtering, train: Path) -> str:
     return f"{scorer.kind}-{value_digest([scorer.version, scorer.model_dump(), digests, fit])}"
 
 
-def _verdicts(scores: pl.DataFrame, filtering: Filtering, near: Path) -> tuple[pl.DataFrame, float]:
+def _verdicts(table: Path, filtering: Filtering, near: Path) -> tuple[pl.DataFrame, float]:
     """Returns the scores with each pair's `reason`, if it has one, and the highest difficulty to keep."""
+    scores = read_table(table, "difficulty", "percentile")
     difficulty = scores["difficulty"]
     if filtering.keep is not None:
         is_cut = scores["percentile"] > max(filtering.keep / 100, 1 / len(scores))
@@ -101,22 +103,22 @@ def _verdicts(scores: pl.DataFrame, filtering: Filtering, near: Path) -> tuple[p
     else:
         cut = cut_rule(filtering.scorer).cut(difficulty) if filtering.cut is None else filtering.cut
         is_cut = difficulty > cut
-    is_repeat = pl.lit(False)
+    is_repeat = pl.repeat(False, len(scores), eager=True)
     if filtering.drops_near_duplicates:
         # A pair is no repeat of one that its score rejects.
-        repeats = read_table(near).join(
-            scores.filter(~is_cut), left_on="original", right_on="id", how="semi"
-        )
-        is_repeat = pl.col("id").is_in(repeats["id"].implode())
-    reason = pl.when(is_cut).then(pl.lit("score")).when(is_repeat).then(pl.lit("near_duplicate"))
-    return scores.select("id", "difficulty", "percentile", reason=reason), cut
+        ids, repeats = read_table(table, "id").to_series(), read_table(near, "id", "original")
+        repeats = repeats.filter(~is_cut.gather(ids.search_sorted(repeats["original"])))
+        is_repeat.scatter(ids.search_sorted(repeats["id"]), True)
+    cut_reason, repeat_reason = (pl.lit(name, _REASON) for name in _REASON.categories)
+    reason = pl.when(is_cut).then(cut_reason).when(is_repeat).then(repeat_reason)
+    return scores.with_columns(reason=reason), cut
 
 
 def _rows(tables: Path, is_kept: pl.Series) -> pl.DataFrame:
     """Every row that was read, in order, with its `line` and `is_kept`."""
-    scored = read_table(tables / "train.parquet", "id", "line").with_columns(is_kept=is_kept)
-    cleaned = read_table(tables / REJECTED, "id", "line").with_columns(is_kept=False)
-    return scored.merge_sorted(cleaned, "id")
+    scored = read_table(tables / "train.parquet", "line").with_columns(is_kept=is_kept)
+    cleaned = read_table(tables / REJECTED, "line").with_columns(is_kept=False)
+    return scored.merge_sorted(cleaned, "line")
 
 
 def _rejected_pairs(tables: Path, verdicts: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -124,5 +126,9 @@ def _rejected_pairs(tables: Path, verdicts: pl.DataFrame) -> Iterator[pl.DataFra
     for _, block in table_blocks(tables / REJECTED):
         yield block.with_columns(difficulty=pl.lit(None, pl.Float64))
     for start, block in table_blocks(tables / "train.parquet"):
-        judged = block.hstack(verdicts[start : start + len(block)].select("reason", "difficulty"))
+        judged = block.hstack(
+            verdicts[start : start + len(block)].select(
+                pl.col("reason").cast(pl.String), "difficulty"
+            )
+        )
         yield judged.drop_nulls("reason")
