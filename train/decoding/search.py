@@ -40,7 +40,7 @@ def beam_search(decoding: Decoding, limits: Tensor, beam: int) -> list[list[int]
         logits = decoding.advance(prefixes[:, :, -1]).float()
         for symbol in (PAD, UNK, BOS):
             logits[:, :, symbol].fill_(NEVER)
-        next_scores = logits.log_softmax(-1)
+        next_scores = torch.log_softmax(logits, -1, out=logits)
         ended = scores + next_scores[:, :, EOS]  # [sentences, beam]
         next_scores[:, :, EOS].fill_(NEVER)
         scores, parents, tokens = _best_continuations(scores, next_scores, beam)

@@ -48,7 +48,7 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
             mean = logits.mean(1) if shares is None else logits @ shares
             expected = (1 - smoothing) * logits.gather(1, right)[:, 0] + smoothing * mean
             peak = logits.amax(1)
-            gradient = logits.softmax(1)
+            gradient = torch.softmax(logits, 1, out=logits)
             # The top probability is exp(peak - log Z), which gives log Z without a second exp.
             costs = peak - gradient.amax(1).log() - expected
             gradient -= smoothing / vocabulary if shares is None else smoothing * shares
