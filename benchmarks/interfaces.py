@@ -72,6 +72,7 @@ def model_steps(folder: Path) -> Iterator[Step]:
     yield rule("a report of two runs", f"{REPORT}.html")
     yield rule("a paper's table", f"{REPORT}.test-scores.tex")
     yield rule("a paper's figure", f"{REPORT}.dev-bleu-updates.pdf")
+    yield rule("keep-auto", "reports/demo_rarity_keep-auto.html")
     run = json.loads((folder / f"{REPORT}.json").read_text())["runs"][0]["folder"]
     yield command("export", f"export {run} -o ct2")
     sources = pl.read_parquet(folder / "data/demo/train.parquet")["source"]
@@ -94,9 +95,10 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of real corpora")
     parser.add_argument("--corpus", choices=[*CORPORA, "joined"], default="KFTT")
     parser.add_argument("--scorers", nargs="+", default=["rarity", "lexical", "domain", "chain"])
+    parser.add_argument("--most", type=int, help="pairs in the large input")
     arguments = parser.parse_args()
     languages, whole = named_corpus(arguments.data, arguments.corpus)
-    for pairs in (whole.head(SMALL_PAIRS), whole):
+    for pairs in (whole.head(SMALL_PAIRS), whole[: arguments.most]):
         with tempfile.TemporaryDirectory() as name:
             steps = corpus_steps(Path(name), pairs, languages, arguments.scorers)
             print_times(f"{len(pairs):,} pairs", Path(name), steps)

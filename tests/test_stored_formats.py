@@ -36,6 +36,17 @@ def test_shards_train_and_tables_show(tmp_path):
     assert pairs > 300 and f"{pairs} rows" in describe(STORED / "scores.parquet", None, 1)
 
 
+@pytest.mark.parametrize("block", [64, 1 << 22])
+@pytest.mark.parametrize(
+    "name, digest", [("shards", "362537b8b70dfd2a"), ("mapped-shards", "24d16913c6b4d111")]
+)
+def test_shards_keep_the_digest_that_names_their_runs(monkeypatch, block, name, digest):
+    monkeypatch.setattr("gradatim.scoring.curriculum.mapped_pairs.BLOCK_BYTES", block)
+    folder = ShardFolder(STORED / name)
+    folder.manifest.pop("content_digest", None)
+    assert folder.digest() == digest
+
+
 class Touches:
     def __init__(self, path):
         self.path = path

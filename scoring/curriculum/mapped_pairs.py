@@ -2,7 +2,7 @@
 
 import mmap
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import IO
 
 import numpy as np
@@ -14,6 +14,8 @@ from gradatim.scoring.curriculum.vocabulary import Vocabulary
 from gradatim.scoring.storage.files import SIDES
 
 FILES = tuple(f"mapped/{side}.{part}" for side in SIDES for part in ("pieces", "offsets"))
+BLOCK_BYTES = 1 << 22
+Blocks = Iterator[NDArray[np.integer]]
 
 
 class MappedPairs:
@@ -38,6 +40,19 @@ class MappedPairs:
                 for _, pieces, offsets, vocabulary in self._sides
             )
         )
+
+    def in_blocks(self) -> list[tuple[Blocks, Blocks]]:
+        """Each side's offsets and pieces. Read through a map, all of them would count as memory."""
+        return [
+            (_blocks(offsets, "<i8"), _blocks(pieces, _piece_type(vocabulary)))
+            for _, pieces, offsets, vocabulary in self._sides
+        ]
+
+
+def _blocks(file: IO[bytes], kind: DTypeLike) -> Blocks:
+    file.seek(0)
+    while block := file.read(BLOCK_BYTES):
+        yield np.frombuffer(block, kind)
 
 
 def _piece_type(vocabulary: Vocabulary) -> np.dtype[np.integer]:

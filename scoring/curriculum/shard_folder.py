@@ -3,9 +3,10 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -63,12 +64,17 @@ class ShardFolder:
         ]
 
     def pairs(self) -> SortedPairs:
+        with self._arrays() as arrays:
+            return arrays.pairs()
+
+    @contextmanager
+    def _arrays(self) -> Iterator[mapped_pairs.MappedPairs]:
         with ExitStack() as stack:
             files = [stack.enter_context(self._array_file(name)) for name in mapped_pairs.FILES]
             arrays = mapped_pairs.MappedPairs(files, self.subword_models())
             for shard in () if self._is_listed else self._shards:
                 arrays.append(_read(shard))
-            return arrays.pairs()
+            yield arrays
 
     def _array_file(self, name: str) -> IO[bytes]:
         return self._checked(name).open("rb") if self._is_listed else TemporaryFile()
@@ -86,27 +92,30 @@ class ShardFolder:
         """A digest of all that a run reads. It is of the values, so rewriting the files keeps it."""
         if "content_digest" in self.manifest:
             return str(self.manifest["content_digest"])
-        digest, pairs = hashlib.sha256(repr(self.shared_digests()).encode()), self.pairs()
-        for side in (pairs.sources, pairs.targets):
-            digest.update(side.offsets.data)
-            digest.update(side.pieces.data)
+        digest = hashlib.sha256(repr(self.shared_digests()).encode())
+        with self._arrays() as arrays:
+            for offsets, pieces in arrays.in_blocks():
+                for block in chain(offsets, pieces):
+                    digest.update(block.data)
         return digest.hexdigest()[:16]
 
     def shared_digests(self) -> dict[str, str]:
         """Digests of what all of a corpus's shard folders have in common, whatever their order."""
         held_out = [self.held_out(part) for part in ("dev", "test")]
         vocabularies = map(Vocabulary, self.subword_models())
+        with self._arrays() as arrays:
+            # Totals do not depend on the pairs' order.
+            totals = [
+                [sum(map(len, offsets)) - 1, sum(int(each.sum(dtype=np.int64)) for each in pieces)]
+                for offsets, pieces in arrays.in_blocks()
+            ]
         values = {
             "subwords": [each.spell(range(each.size)) for each in vocabularies],
             "held_out": [
                 self.target_language,
                 *([each.sources, each.references, *each.other_references] for each in held_out),
             ],
-            # Totals do not depend on the pairs' order.
-            "train": [
-                [len(side), int(side.pieces.sum(dtype=np.int64))]
-                for side in vars(self.pairs()).values()
-            ],
+            "train": totals,
         }
         return {
             name: hashlib.sha256(json.dumps(each).encode()).hexdigest()[:16]
@@ -125,7 +134,7 @@ def checksum(path: Path) -> int:
     """The file's CRC-32, which is fast and which a bare GPU host has."""
     found = 0
     with path.open("rb") as stream:
-        while block := stream.read(1 << 22):
+        while block := stream.read(mapped_pairs.BLOCK_BYTES):
             found = zlib.crc32(block, found)
     return found
 
