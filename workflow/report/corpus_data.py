@@ -60,18 +60,18 @@ def shortened(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def examples(corpus: str, scorer: str) -> dict[str, list[Json]]:
-    scores = read_table(scores_path(corpus, scorer)).with_row_index("row")
-    groups = easy_medium_hard(scores, "percentile", EXAMPLE_PAIRS)
+    scores, train = scores_path(corpus, scorer), Path(paths.TRAIN.format(corpus=corpus))
+    ranks = read_table(scores, "percentile").with_row_index("row")
 
-    def with_text(group: pl.DataFrame) -> list[Json]:
+    def pair(row: int) -> pl.DataFrame:
         # Scores are in the order of train.parquet.
-        rows = [
-            read_table(Path(paths.TRAIN.format(corpus=corpus)), *SIDES, start=row, rows=1)
-            for row in group["row"]
-        ]
-        return group.drop("row").hstack(shortened(pl.concat(rows))).fill_nan(None).to_dicts()
+        text = shortened(read_table(train, *SIDES, start=row, rows=1))
+        return read_table(scores, start=row, rows=1).hstack(text)
 
-    return {name: with_text(group) for name, group in groups.items()}
+    return {
+        name: pl.concat(map(pair, group["row"])).fill_nan(None).to_dicts()
+        for name, group in easy_medium_hard(ranks, "percentile", EXAMPLE_PAIRS).items()
+    }
 
 
 def scorer_settings(corpus: str, scorer: str) -> Json | None:
