@@ -55,7 +55,7 @@ class Chunks:
 
 
 def _unspaced_characters(text: Bytes) -> NDArray[np.intp]:
-    """Where each starts. All but a few rare ones take three bytes, and those may go uncut."""
+    """Where each of three bytes starts. The rare longer ones go uncut, which changes no word."""
     leads = np.flatnonzero(text >= 0xE0)
     if not len(leads):
         return leads

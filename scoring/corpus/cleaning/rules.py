@@ -78,7 +78,8 @@ def exact_hashes(pairs: pl.DataFrame) -> list[pl.Series]:
 
 def is_repeat(hashes: Iterable[NDArray[np.uint64]], among: pl.Series) -> pl.Series:
     """Whether a pair is `among` those to compare, and has both the `hashes` of an earlier one."""
-    pairs, repeats = pl.DataFrame(list(hashes), HASHES), pl.repeat(False, len(among), eager=True)
+    pairs = pl.DataFrame(dict(zip(HASHES, hashes, strict=True)))
+    repeats = pl.repeat(False, len(among), eager=True)
     joint = pairs[HASHES[0]] ^ pairs[HASHES[1]]
     # A sort clears most pairs, several times faster than a table of distinct ones would.
     in_order = np.sort(joint.to_numpy())
