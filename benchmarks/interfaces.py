@@ -95,10 +95,9 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of real corpora")
     parser.add_argument("--corpus", choices=[*CORPORA, "joined"], default="KFTT")
     parser.add_argument("--scorers", nargs="+", default=["rarity", "lexical", "domain", "chain"])
-    parser.add_argument("--most", type=int, help="pairs in the large input")
     arguments = parser.parse_args()
     languages, whole = named_corpus(arguments.data, arguments.corpus)
-    for pairs in (whole.head(SMALL_PAIRS), whole[: arguments.most]):
+    for pairs in (whole.head(SMALL_PAIRS), whole):
         with tempfile.TemporaryDirectory() as name:
             steps = corpus_steps(Path(name), pairs, languages, arguments.scorers)
             print_times(f"{len(pairs):,} pairs", Path(name), steps)

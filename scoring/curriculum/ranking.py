@@ -27,6 +27,7 @@ _EDGE_SAMPLE = 10_000
 def rank_scores(train: Path, raw: Path, output: Path) -> None:
     """Adds `percentile`, which is rank / N, and puts the rows in the order of train.parquet."""
     places = ranks(train, raw)
+    # Read again, so that the sides' scores are not in memory during the sort.
     scores = checked_scores(raw, read_table(train, "id").to_series())
 
     def with_percentiles(start: int) -> pl.DataFrame:

@@ -61,8 +61,9 @@ def filter_corpus(corpus: CorpusData, filtering: Filtering, output: Path) -> Non
         (output / NUMBERS).unlink(missing_ok=True)  # its presence says that the folder is whole
         is_kept = verdicts["reason"].is_null()
         if files:
+            rows = _rows(tables, is_kept)
             for file, name in zip(files, names, strict=True):
-                copy_kept_lines(file, _rows(tables, is_kept), output / name)
+                copy_kept_lines(file, rows, output / name)
         else:
             write_kept_tsv(corpus, paths, train, is_kept, output / names[0])
         write_blocks(_rejected_pairs(tables, verdicts), output / REJECTED)
