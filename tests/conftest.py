@@ -24,6 +24,7 @@ from tests.browser import Reader
 
 # Idle OpenMP threads would otherwise spin, and starve the other test processes.
 os.environ["OMP_WAIT_POLICY"] = "passive"
+os.environ["OMP_NUM_THREADS"] = "1"  # each core has a test process; Snakemake gives jobs their own
 os.environ.update(each.split("=") for each in KEEP_MEMORY)  # for xdist's workers, as for jobs
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

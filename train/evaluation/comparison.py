@@ -57,7 +57,8 @@ class SentenceMean(Metric):
         super().__init__((), ())
 
     def scores(self, summed: NDArray[Any]) -> Floats:
-        return np.asarray(summed[..., 0] / summed[..., 1])
+        totals, counts = np.moveaxis(summed, -1, 0)
+        return np.asarray(totals / counts)
 
 
 @dataclass(frozen=True)

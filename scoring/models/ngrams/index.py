@@ -219,7 +219,8 @@ def _linked(
         # An n-gram's context is the suffix of the one that ends a word earlier.
         context = suffix[depth][before]
         opening = np.flatnonzero(first_words[depth] == START)
-        padded = opening[first_words[depth - 1][suffix[depth][opening]] == START]
+        second_words = first_words[depth - 1].take(suffix[depth].take(opening))
+        padded = opening.compress(second_words == START)
         orders.insert(1, Order(first_words[depth], context, suffix[depth], padded))
         before = np.zeros(len(suffix[depth - 1]), dtype=np.uint32)
         before[suffix[depth]] = context

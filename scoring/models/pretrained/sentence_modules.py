@@ -129,9 +129,10 @@ def _dense(source: str, folder: str) -> nn.Module:
 def _find(source: str, *names: str) -> str | None:
     """The local path of one of a model's files, or None if the model has no such file."""
     try:
-        return cached_file(source, str(PurePosixPath(*names)))
+        path: str | None = cached_file(source, str(PurePosixPath(*names)))
     except OSError:
         return None
+    return path
 
 
 def _read_json(source: str, *names: str) -> Any:
