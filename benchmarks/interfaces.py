@@ -4,7 +4,8 @@ import argparse
 import json
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -22,7 +23,17 @@ from benchmarks.common import (
 # A feature, its interface and the command. Each may use what those before it have built.
 Step = tuple[str, str, list[str | Path]]
 SMALL_PAIRS, SAMPLE_SENTENCES, LARGE_LINES = 2000, 1000, 10_000
+PARTS = ["scorers", "own-trainer", "models"]
 REPORT = "reports/demo_rarity_sqrt"
+# A user's trainer that takes no time, so that what is timed is all gradatim's.
+COPYING_TRAINER = """
+RUN = "data/{corpus}/runs/copy-{hash}/{arm}/seed-{seed}"
+
+rule copy:
+    input: RUN + "/pairs.tsv", "data/{corpus}/tests/{test}.reference.txt"
+    output: RUN + "/{test}-beam{beam}.txt"
+    shell: "cp {input[1]} {output}"
+"""
 
 
 def rule(feature: str, target: str | Path) -> Step:
@@ -38,7 +49,7 @@ def python(feature: str, code: str) -> Step:
 
 
 def corpus_steps(
-    folder: Path, pairs: pl.DataFrame, languages: Languages, kinds: list[str]
+    pairs: pl.DataFrame, languages: Languages, kinds: list[str], folder: Path
 ) -> Iterator[Step]:
     corpus = whole_corpus(pairs, folder, languages)
     sample = "\n".join(pairs["source"].tail(SAMPLE_SENTENCES))
@@ -66,6 +77,14 @@ def corpus_steps(
     yield rule("shrinking export", f"data/c/paced/{kinds[0]}_shrink-to-10.tsv")
 
 
+def own_trainer_steps(pairs: pl.DataFrame, languages: Languages, folder: Path) -> Iterator[Step]:
+    corpus = whole_corpus(pairs, folder, languages) | {"split": {"dev": 100, "test": 100}}
+    configure(folder, corpora={"c": corpus}, seeds=[1], train={"trainer": "copy", "epochs": 5})
+    (folder / "rules.smk").write_text(COPYING_TRAINER)
+    yield rule("raw text to shards", "data/c/shards/rarity")
+    yield rule("a user's trainer's report", "reports/c_rarity_sqrt.html")
+
+
 def model_steps(folder: Path) -> Iterator[Step]:
     yield command("init", "init")
     configure(folder, seeds=[1], train={"architecture": "classic", "steps": 150, "evaluations": 1})
@@ -83,11 +102,12 @@ def model_steps(folder: Path) -> Iterator[Step]:
         yield python(feature, f"gradatim.Translator.load({run!r}).translate({lines})")
 
 
-def print_times(title: str, folder: Path, steps: Iterator[Step]) -> None:
+def print_times(title: str, steps_in: Callable[[Path], Iterator[Step]]) -> None:
     print(title)
-    for feature, interface, words in steps:
-        seconds, gigabytes = timed(folder, *words)
-        print(f"  {feature:26} {interface:8} {seconds:6.1f} s {gigabytes:4.1f} GB", flush=True)
+    with tempfile.TemporaryDirectory() as name:
+        for feature, interface, words in steps_in(Path(name)):
+            seconds, gigabytes = timed(Path(name), *words)
+            print(f"  {feature:26} {interface:8} {seconds:6.1f} s {gigabytes:4.1f} GB", flush=True)
 
 
 def main() -> None:
@@ -95,14 +115,24 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of real corpora")
     parser.add_argument("--corpus", choices=[*CORPORA, "joined"], default="KFTT")
     parser.add_argument("--scorers", nargs="+", default=["rarity", "lexical", "domain", "chain"])
+    parser.add_argument(
+        "--pairs",
+        type=int,
+        nargs="+",
+        default=[SMALL_PAIRS, sys.maxsize],
+        help="how many of the corpus's first pairs to take, in turn",
+    )
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     arguments = parser.parse_args()
     languages, whole = named_corpus(arguments.data, arguments.corpus)
-    for pairs in (whole.head(SMALL_PAIRS), whole):
-        with tempfile.TemporaryDirectory() as name:
-            steps = corpus_steps(Path(name), pairs, languages, arguments.scorers)
-            print_times(f"{len(pairs):,} pairs", Path(name), steps)
-    with tempfile.TemporaryDirectory() as name:
-        print_times("demo", Path(name), model_steps(Path(name)))
+    for pairs in (whole.head(min(count, len(whole))) for count in arguments.pairs):
+        title = f"{len(pairs):,} pairs"
+        if "scorers" in arguments.parts:
+            print_times(title, partial(corpus_steps, pairs, languages, arguments.scorers))
+        if "own-trainer" in arguments.parts:
+            print_times(title, partial(own_trainer_steps, pairs, languages))
+    if "models" in arguments.parts:
+        print_times("demo", model_steps)
 
 
 if __name__ == "__main__":

@@ -35,15 +35,22 @@ def test_perplexity_pacing_is_the_goal_over_the_present_perplexity():
     assert [earned(), earned()] == pytest.approx([0.25, 1])
 
 
+@pytest.fixture(scope="module")
+def baseline(shards, tmp_path_factory, brief):
+    folder = tmp_path_factory.mktemp("plain")
+    settings = replace(brief, steps=95, width=32, embedding_learning_rate=0.05)
+    train_run(shards, folder, settings, Pacing(), 1)
+    return settings, folder / "run.json"
+
+
 @pytest.mark.parametrize("follows", ["perplexity", "norm"])
 @pytest.mark.parametrize("learns", [True, False])
-def test_competence_never_falls_and_reaches_one(shards, tmp_path, brief, follows, learns):
-    settings = replace(brief, steps=95, width=32, embedding_learning_rate=0.05)
-    train_run(shards, tmp_path / "plain", settings, Pacing(), 1)
+def test_competence_never_falls_and_reaches_one(shards, tmp_path, baseline, follows, learns):
+    settings, record = baseline
     if not learns:
         settings = replace(settings, learning_rate=1e-9, embedding_learning_rate=1e-9)
     pacing = Pacing(initial=0.01, steps=90, follows=follows)
-    train_run(shards, tmp_path, settings, pacing, 1, tmp_path / "plain/run.json")
+    train_run(shards, tmp_path, settings, pacing, 1, record)
     competence = pl.read_parquet(tmp_path / "served.parquet")["competence"]
     assert competence.is_sorted() and (competence[0], competence[90]) == (0.01, 1)
     floor = (0.01 + 0.99 * pl.int_range(95, eager=True) / 90).clip(upper_bound=1)
