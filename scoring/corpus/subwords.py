@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import polars as pl
 import sentencepiece
 
@@ -107,18 +108,23 @@ def _spellable(counts: pl.DataFrame, size: int) -> list[tuple[str, int]]:
 
     SentencePiece's own coverage setting fails when an alphabet such as Chinese outgrows `size`.
     """
-    characters = (
-        counts.select(
-            pl.col("word").str.split("").alias("character"), pl.col("count").cast(pl.Int64)
-        )
-        .explode("character", empty_as_null=False)
-        .group_by("character")
-        .agg(pl.sum("count"))
-        .sort("count", "character", descending=True)
-    )
+    characters = _character_counts(counts).sort("count", "character", descending=True)
     before = (pl.col("count").cum_sum() - pl.col("count")) / pl.sum("count")
     common = characters.filter(before < CHARACTER_COVERAGE).head((size - RESERVED_PIECES) * 3 // 4)
     rare = characters["character"][len(common) :].to_list()
     if rare:
         counts = counts.with_columns(pl.col("word").str.replace_many(rare, [" "]))
     return list(counts.iter_rows())
+
+
+def _character_counts(counts: pl.DataFrame) -> pl.DataFrame:
+    totals = np.zeros(sys.maxunicode + 1)
+    for words, times in counts.iter_slices(BLOCK_ROWS):
+        points = np.frombuffer(words.str.join().item().encode("utf-32-le"), "<u4")
+        weights = np.repeat(times.to_numpy(), words.str.len_chars().to_numpy())
+        totals += np.bincount(points, weights, len(totals))
+    found = np.flatnonzero(totals)
+    return pl.DataFrame(
+        {"character": map(chr, found), "count": totals[found].astype(np.int64)},
+        {"character": pl.String, "count": pl.Int64},
+    )
