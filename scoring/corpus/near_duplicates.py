@@ -12,7 +12,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gradatim.scoring.corpus.signatures import SIGNATURE_VALUES, StoredSignatures, signatures
+from gradatim.scoring.corpus.signatures import (
+    GOLDEN,
+    SIGNATURE_VALUES,
+    StoredSignatures,
+    signatures,
+)
 from gradatim.scoring.storage.files import BLOCK_ROWS, SIDES
 from gradatim.scoring.storage.tables import map_table, read_table, write_blocks
 
@@ -21,7 +26,6 @@ SIMILARITY = 0.7
 # Four 16-bit values make a band's 64-bit key. Two pairs at the threshold share a band 99% of the time.
 BANDS = SIGNATURE_VALUES // 4
 COMPARED_PAIRS = 2_000_000  # at a time
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # of Knuth's multiplicative hash
 Rows = NDArray[np.uint32]
 
 
@@ -69,7 +73,7 @@ def _bucket_firsts(stored: StoredSignatures, band: int) -> Rows:
     row_bits = np.uint64((1 << len(stored).bit_length()) - 1)
     keys = np.arange(len(stored), dtype=np.uint64)
     for start, stretch in stored.stretches():
-        keys[start : start + len(stretch)] |= stretch.view(np.uint64)[:, band] * _GOLDEN & ~row_bits
+        keys[start : start + len(stretch)] |= stretch.view(np.uint64)[:, band] * GOLDEN & ~row_bits
     keys.sort()
     rows = (keys & row_bits).astype(np.uint32)
     keys |= row_bits

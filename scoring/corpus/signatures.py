@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import IO
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from rensa import RMinHash
 
 from gradatim.scoring.storage.files import SIDES
 from gradatim.scoring.storage.hashing import text_hashes
@@ -15,22 +15,37 @@ from gradatim.scoring.text.chunks import sums_between
 from gradatim.scoring.text.tokens import Tokenised
 
 SIGNATURE_VALUES = 64
-_SIGNED_ROWS = 5000  # at a time, since rensa hands back lists of Python integers
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # of Knuth's multiplicative hash
+_ORDERS = np.arange(SIGNATURE_VALUES, dtype=np.uint32)[:, None]
+_PLACE_SHIFT = (
+    32 - (SIGNATURE_VALUES - 1).bit_length()
+)  # a hash's top bits are its place in an order
+_SIGNED_WORDS = 4000  # at a time, so that all their places stay in the processor's cache
 # Of a file of signatures at a time, since every page that is read through a map counts as memory.
 MAPPED_ROWS = 4_000_000
 Signatures = NDArray[np.uint16]
 
 
 def signatures(pairs: pl.DataFrame) -> Signatures:
-    """Returns a row of MinHash values for each pair."""
+    """Returns a row of MinHash values for each pair: its first word in each of 64 orders, in 16 bits.
+
+    As in SuperMinHash (Ertl 2017), a word takes each of 64 places in just one order. So all of a pair's
+    words come first about equally often, which gives closer estimates than independent orders do.
+    """
     hashes, offsets = _features(pairs)
-    found = np.empty((len(pairs), SIGNATURE_VALUES), np.uint16)
-    for start in range(0, len(pairs), _SIGNED_ROWS):
-        bounds = offsets[start : start + _SIGNED_ROWS + 1].astype(np.uint64)
-        digests = RMinHash.digest_matrix_from_flat_token_hashes(
-            hashes[bounds[0] : bounds[-1]].copy(), bounds - bounds[0], SIGNATURE_VALUES, 0
-        )
-        found[start : start + _SIGNED_ROWS] = np.array(digests.to_rows(), np.uint32)
+    mixed = (hashes + GOLDEN) * GOLDEN
+    words = (mixed >> 32).astype(np.uint32)
+    strides = (mixed >> 16 | 1).astype(np.uint32) << _PLACE_SHIFT  # odd, so they visit every place
+    found = np.zeros((len(pairs), SIGNATURE_VALUES), np.uint16)
+    rows = np.flatnonzero(np.diff(offsets))  # those with any words
+    starts = offsets[rows]
+    cuts = np.flatnonzero(np.diff(starts // _SIGNED_WORDS, prepend=-1)).tolist()
+    for first, end in pairwise([*cuts, len(rows)]):
+        some = slice(starts[first], offsets[rows[end - 1] + 1])
+        ordered = _ORDERS * strides[some]
+        ordered += words[some]
+        least = np.minimum.reduceat(ordered, starts[first:end] - starts[first], axis=1)
+        found[rows[first:end]] = least.T
     return found
 
 

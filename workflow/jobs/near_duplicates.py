@@ -6,6 +6,7 @@ from gradatim.workflow.jobs.base import Job
 
 
 class NearDuplicatesJob(Job):
+    version = 2
     train: Path
     dev: Path
     test: Path

@@ -55,7 +55,26 @@ def test_signatures_estimate_the_jaccard_similarity(shared):
         signatures(pl.DataFrame({"source": side, "target": side}))
         for side in zip(*(sentences() for _ in range(200)), strict=True)
     )
-    assert (firsts == seconds).mean() == pytest.approx(shared / (80 - shared), abs=0.02)
+    agreed, jaccard = (firsts == seconds).mean(1), shared / (80 - shared)
+    assert agreed.mean() == pytest.approx(jaccard, abs=0.02)
+    independent_draws = (jaccard * (1 - jaccard) / 64) ** 0.5
+    assert agreed.std() <= 0.85 * independent_draws + 0.002
+
+
+def test_a_signature_depends_on_its_pair_alone(demo_pairs):
+    pairs = [
+        ("", ""),
+        *demo_pairs[:300],
+        (" ", ""),
+        ("a " * 9000, "b"),
+        *demo_pairs[300:600],
+        ("", ""),
+    ]
+    table = pl.DataFrame(pairs, ["source", "target"], orient="row")
+    whole = signatures(table).tolist()
+    assert whole == signatures(table.reverse()).tolist()[::-1]
+    for row in (0, 1, 300, 301, 302, 303, 602, 603):
+        assert signatures(table[row]).tolist() == [whole[row]]
 
 
 def test_stretches_of_any_size_give_the_same_result(tmp_path, demo_pairs, monkeypatch):
