@@ -17,9 +17,8 @@ from gradatim.scoring.text.tokens import Tokenised
 SIGNATURE_VALUES = 64
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # of Knuth's multiplicative hash
 _ORDERS = np.arange(SIGNATURE_VALUES, dtype=np.uint32)[:, None]
-_PLACE_SHIFT = (
-    32 - (SIGNATURE_VALUES - 1).bit_length()
-)  # a hash's top bits are its place in an order
+# A hash's top bits are its word's place in an order.
+_PLACE_SHIFT = 32 - (SIGNATURE_VALUES - 1).bit_length()
 _SIGNED_WORDS = 4000  # at a time, so that all their places stay in the processor's cache
 # Of a file of signatures at a time, since every page that is read through a map counts as memory.
 MAPPED_ROWS = 4_000_000
